@@ -1,0 +1,29 @@
+"""Array types, and the decorator that compiles a kernel."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Actions = NDArray[np.int16]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Array = TypeVar("Array", bound=NDArray[Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile with numba. A kernel calls only kernels of its own file: the cache misses edits to others."""
+    try:
+        return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    except RuntimeError:  # a read-only install has nowhere to keep the cache
+        return cast(Function, numba.njit(error_model="numpy")(function))
+
+
+def frozen(array: Array) -> Array:
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,25 @@
+"""Where a world's states lie on a grid. Only pictures use this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from gym_nmrdp.arrays import Ints
+
+Cell = tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """`cells` [S, 2] holds each state's (row, column). Cells that no state uses are solid.
+
+    `marks` is text to show in cells, and `walls` lists pairs of adjacent cells with a wall between them.
+    """
+
+    cells: Ints
+    marks: Mapping[Cell, str] = field(default_factory=dict)
+    walls: frozenset[tuple[Cell, Cell]] = frozenset()
+
+    @property
+    def shape(self) -> Cell:
+        rows, columns = self.cells.max(axis=0) + 1
+        return int(rows), int(columns)

@@ -1,0 +1,61 @@
+"""Reward machines: automata that read one label a step and pay for it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gym_nmrdp import checks
+from gym_nmrdp.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class RewardMachine:
+    """In state u, label l pays `reward[u, l]` and leads to `next_state[u, l]`. The start is state 0.
+
+    `final[u]` is paid as well if the episode ends in u. Shapes: int [U, L], float [U, L], float [U].
+    """
+
+    next_state: Ints
+    reward: Floats
+    final: Floats
+
+    def __init__(self, next_state: ArrayLike, reward: ArrayLike, final: ArrayLike | None = None) -> None:
+        shape = checks.floats("next_state", next_state).shape
+        if len(shape) != 2 or 0 in shape:
+            raise checks.wrong_shape("next_state", shape, "[states, labels], with at least one of each")
+        object.__setattr__(self, "next_state", checks.indices("next_state", next_state, shape[0]))
+        object.__setattr__(self, "reward", checks.floats("reward", reward))
+        object.__setattr__(self, "final", checks.floats("final", np.zeros(shape[0]) if final is None else final))
+        if self.reward.shape != shape:
+            raise checks.wrong_shape("reward", self.reward.shape, f"{list(shape)}, like next_state")
+        if self.final.shape != shape[:1]:
+            raise checks.wrong_shape("final", self.final.shape, f"[{shape[0]}], one entry a state")
+
+    @property
+    def n_states(self) -> int:
+        return int(self.next_state.shape[0])
+
+    @property
+    def n_labels(self) -> int:
+        return int(self.next_state.shape[1])
+
+    def rewards(self, word: Iterable[int]) -> Floats:
+        """What each label of `word` pays, without `final`."""
+        return self._read(word)[0]
+
+    def total(self, word: Iterable[int]) -> float:
+        """The return of an episode whose labels are `word`, with `final`."""
+        paid, state = self._read(word)
+        return float(paid.sum() + self.final[state])
+
+    def _read(self, word: Iterable[int]) -> tuple[Floats, int]:
+        state, paid = 0, []
+        for label in checks.indices("word", list(word), self.n_labels).tolist():
+            paid.append(self.reward[state, label])
+            state = self.next_state[state, label]
+        return np.array(paid, dtype=float), state
+
+    def __repr__(self) -> str:
+        return f"RewardMachine({self.n_states} states, {self.n_labels} labels)"
