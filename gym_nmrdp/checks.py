@@ -115,7 +115,7 @@ def distributions(name: str, array: Floats) -> Floats:
         where = np.unravel_index(bad.argmax(), bad.shape)
         place = f"[{', '.join(map(str, where[:-1]))}]" if array.ndim > 1 else ""
         raise InputError(f"{name}{place} sums to {sums[where]:.10g}, but probabilities must sum to 1")
-    return frozen(array / sums)
+    return frozen(np.asarray(array / sums))
 
 
 def wrong_shape(name: str, found: tuple[int, ...], wanted: str) -> InputError:

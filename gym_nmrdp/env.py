@@ -35,9 +35,7 @@ class NMRDPEnv(gym.Env[int, int]):
         self.time = self.task.horizon
         self._total = 0.0
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[int, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
         super().reset(seed=seed)
         self.state = int(draw_starts(self.task, self.np_random.random(1))[0])
         self.machine_state, self.time, self._total = 0, 0, 0.0

@@ -48,7 +48,7 @@ def grid_task(
         for here, there in ((state_at[one], state_at[other]), (state_at[other], state_at[one])):
             moved[here, moved[here] == there] = -1
     moved = np.where(moved < 0, states[:, None], moved)
-    next_state = moved[:, (np.arange(4)[:, None] + [0, 1, -1]) % 4].ravel()
+    next_state = moved[:, np.add.outer(range(4), [0, 1, -1]) % 4].ravel()
     probability = np.tile([1 - slip, slip / 2, slip / 2], 4 * S)
 
     labels = np.zeros((1, 1, S), dtype=np.int64)

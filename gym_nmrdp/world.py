@@ -122,15 +122,14 @@ class World:
 
         bounds = frozen(np.searchsorted(pair, np.arange(S * A + 1)))
         label = labelling(pair // A, pair % A, next_state)
-        outcomes = Outcomes(
-            bounds[:-1], bounds[1:], frozen(merged), frozen(next_state), frozen(label), frozen(reward)
-        )
+        outcomes = Outcomes(bounds[:-1], bounds[1:], frozen(merged), frozen(next_state), frozen(label), frozen(reward))
         return World(S, A, checks.distributions("initial", start), outcomes, labelling)
 
 
 def _transition_matrix(transitions: Any) -> Any:
     """Either accepted form as a COO array [S * A, S]."""
-    if scipy.sparse.issparse(transitions):
+    is_sparse: bool = scipy.sparse.issparse(transitions)
+    if is_sparse:
         shape = tuple(transitions.shape)
         if len(shape) != 2 or 0 in shape or shape[0] % shape[1]:
             raise checks.wrong_shape("sparse transitions", shape, "[S * A, S]")

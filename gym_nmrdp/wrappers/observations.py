@@ -34,9 +34,7 @@ class HistoryObserver(Wrapper, ABC):
     def _observe(self, observation: Any, info: dict[str, Any] | None) -> Any:
         """One observation. `info` is None after a reset."""
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
         return self._observe(observation, None), info
 

@@ -1,0 +1,1 @@
+"""Estimators and planners that several agents share."""

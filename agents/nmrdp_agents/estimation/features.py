@@ -1,0 +1,103 @@
+"""Counts in which an episode's return is linear."""
+
+import numpy as np
+
+from gym_nmrdp import checks
+from gym_nmrdp.arrays import Actions, Floats, Ints, kernel
+from gym_nmrdp.backup import best_policy
+from gym_nmrdp.policy import Policy
+from gym_nmrdp.world import World
+from nmrdp_agents.protocol import Episode, Setting, Structure
+
+MAX_FEATURES = 8192
+
+
+class Features:
+    """The first U features mark the machine's state at the horizon. The others count
+
+    "edges": each machine edge (u, l), and each (s, a) if the task has base rewards;
+    "product": each (s, a, u).
+
+    `exact` says whether the return is a linear function of them for every task that fits what was told.
+    """
+
+    def __init__(self, setting: Setting, structure: Structure, kind: str) -> None:
+        self._setting, self.next_state = setting, structure.next_state
+        (U, L), pairs = structure.next_state.shape, setting.n_states * setting.n_actions
+        if checks.choice("features", kind, ("edges", "product")) == "edges":
+            self._indices = [U + np.arange(U * L).reshape(1, U, L)]
+            if structure.base != "nothing":
+                self._indices.append(U + U * L + np.arange(pairs).reshape(pairs, 1, 1))
+        else:
+            self._indices = [U + np.arange(pairs * U).reshape(pairs, U, 1)]
+        self.size = U + sum(index.size for index in self._indices)
+        if self.size > MAX_FEATURES:
+            raise checks.InputError(f"this task has {self.size:,} {kind} features, and the limit is {MAX_FEATURES:,}")
+        labels_fixed_by_pair = setting.labelling.table.shape[2] == 1
+        self.exact = structure.base != "outcome" and (kind == "edges" or labels_fixed_by_pair)
+        self._table = np.stack([np.broadcast_to(x, (len(self._indices[-1]), U, L)) for x in self._indices])
+
+    def require_exact(self) -> None:
+        if not self.exact:
+            raise checks.InputError(
+                "theory constants need a return that is linear in the features. Here the reward depends on "
+                "the next state in a way that they miss: use edge features, and base rewards of shape [S, A]"
+            )
+
+    def of_episode(self, episode: Episode) -> Floats:
+        machine_states = episode.memory_states(self.next_state)
+        pairs = (episode.states[:-1] * self._setting.n_actions + episode.actions) % self._table.shape[1]
+        counted = self._table[:, pairs, machine_states[:-1], episode.labels]
+        counts = np.bincount(counted.ravel(), minlength=self.size).astype(float)
+        counts[machine_states[-1]] = 1
+        return counts
+
+    def of_policy(self, dynamics: World, policy: Policy) -> Floats:
+        """The expected features of a policy whose memory is the machine."""
+        model = *dynamics.outcomes[:5], dynamics.initial, dynamics.n_actions, self._setting.horizon
+        return _occupancy(*model, *policy.tables, self._table, self.size)
+
+    def rewards(self, weights: Floats) -> tuple[Floats, Floats]:
+        """The rewards [1 or S * A, U, L] and `final` [U] that `weights` stand for."""
+        return weights[self._table].sum(axis=0), weights[: len(self.next_state)]
+
+    def best_policy(self, dynamics: World, weights: Floats) -> Policy:
+        model = dynamics.outcomes, dynamics.n_actions, self.next_state
+        return best_policy(*model, *self.rewards(weights), self._setting.horizon)[0]
+
+
+@kernel
+def _occupancy(
+    start: Ints,
+    stop: Ints,
+    probability: Floats,
+    successor: Ints,
+    label: Ints,
+    initial: Floats,
+    A: int,
+    H: int,
+    actions: Actions,
+    chances: Floats,
+    next_state: Ints,
+    table: Ints,
+    size: int,
+) -> Floats:
+    S, U = len(initial), len(next_state)
+    deterministic, by_pair = actions.size > 0, table.shape[1] > 1
+    features, mass = np.zeros(size), np.zeros((S, U))
+    mass[:, 0] = initial
+    for h in range(H):
+        later = np.zeros((S, U))
+        for s, u in np.ndindex(S, U):
+            if mass[s, u] > 0:
+                first = int(actions[h, s, u]) if deterministic else 0
+                for a in range(first, first + 1 if deterministic else A):
+                    weight = mass[s, u] if deterministic else mass[s, u] * chances[h, s, u, a]
+                    for o in range(start[s * A + a], stop[s * A + a]):
+                        later[successor[o], next_state[u, label[o]]] += weight * probability[o]
+                        for block in range(len(table)):
+                            feature = table[block, s * A + a if by_pair else 0, u, label[o]]
+                            features[feature] += weight * probability[o]
+        mass = later
+    features[:U] = mass.sum(axis=0)
+    return features

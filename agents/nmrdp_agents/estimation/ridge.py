@@ -1,0 +1,70 @@
+"""Online ridge regression, kept as a triangular factor so that it stays accurate on collinear features."""
+
+import numpy as np
+
+from gym_nmrdp.arrays import Floats, kernel
+
+
+class Ridge:
+    """Holds R with R^T R = Lambda = penalty * I + sum x x^T, and R^-T sum x y. Each call costs d^2."""
+
+    def __init__(self, size: int, penalty: float) -> None:
+        self.size, self.penalty = size, penalty
+        self._factor = np.sqrt(penalty) * np.eye(size, size + 1)
+
+    def add(self, features: Floats, target: float) -> None:
+        _rotate_in(self._factor, features, target)
+
+    def estimate(self) -> Floats:
+        return _solve(self._factor, self._factor[:, -1].copy())
+
+    def whiten(self, features: Floats) -> Floats:
+        """R^-T x, whose length is the Lambda^-1 norm of x."""
+        return _solve_transposed(self._factor, features)
+
+    def colour(self, vector: Floats) -> Floats:
+        """R^-1 z, which is N(0, Lambda^-1) if z is standard normal."""
+        return _solve(self._factor, vector)
+
+    def distance(self, weights: Floats) -> float:
+        """The Lambda norm of `weights` less the estimate."""
+        return float(np.linalg.norm(self._factor[:, :-1] @ weights - self._factor[:, -1]))
+
+    def information(self) -> float:
+        """log det(Lambda / penalty)."""
+        return float(np.log(self._factor.diagonal() ** 2 / self.penalty).sum())
+
+
+@kernel
+def _rotate_in(factor: Floats, features: Floats, target: float) -> None:
+    d = len(features)
+    row = np.empty(d + 1)
+    row[:d], row[d] = features, target
+    for i in range(d):
+        if row[i] != 0:
+            length = np.hypot(factor[i, i], row[i])
+            cos, sin = factor[i, i] / length, row[i] / length
+            for j in range(i, d + 1):
+                factor[i, j], row[j] = cos * factor[i, j] + sin * row[j], cos * row[j] - sin * factor[i, j]
+
+
+@kernel
+def _solve(factor: Floats, vector: Floats) -> Floats:
+    x = vector.copy()
+    for i in range(len(x) - 1, -1, -1):
+        rest = x[i]
+        for j in range(i + 1, len(x)):
+            rest -= factor[i, j] * x[j]
+        x[i] = rest / factor[i, i]
+    return x
+
+
+@kernel
+def _solve_transposed(factor: Floats, vector: Floats) -> Floats:
+    x = vector.copy()
+    for i in range(len(x)):
+        x[i] /= factor[i, i]
+        if x[i] != 0:
+            for j in range(i + 1, len(x)):
+                x[j] -= factor[i, j] * x[i]
+    return x

@@ -1,0 +1,120 @@
+"""What an agent is, and what it can be told.
+
+An agent's constructor lists what it knows in advance, by the names of its parameters:
+
+    setting    Setting, which every agent may have
+    rng        numpy Generator, for its own random choices
+    structure  Structure: the machine's transitions, but not its rewards
+    machine    RewardMachine, rewards included
+    dynamics   World, with its base rewards set to zero
+
+Its other parameters are options.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from gym_nmrdp import checks
+from gym_nmrdp.arrays import Floats, Ints, kernel
+from gym_nmrdp.policy import Policy
+from gym_nmrdp.world import Labelling
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """The sizes, the labelling, the range of one step's reward, and the noise on each number shown."""
+
+    n_states: int
+    n_actions: int
+    horizon: int
+    episodes: int
+    labelling: Labelling
+    reward_range: tuple[float, float]
+    feedback: str
+    noise: float
+
+    @property
+    def n_labels(self) -> int:
+        return self.labelling.n_labels
+
+    @property
+    def span(self) -> float:
+        """The unit in which agents measure rewards."""
+        return self.reward_range[1] - self.reward_range[0] or 1.0
+
+    @property
+    def centre(self) -> float:
+        """The prior guess at a step's reward: the value in range that is nearest to zero."""
+        return min(max(self.reward_range[0], 0.0), self.reward_range[1])
+
+    @property
+    def total_noise(self) -> float:
+        """The standard deviation of the noise on an episode's total, in spans."""
+        return self.noise / self.span * (math.sqrt(self.horizon) if self.feedback == "step" else 1.0)
+
+    def scaled_total(self, total: float) -> float:
+        """Every episode has H steps, so this shift and scaling changes no policy's rank."""
+        return (total - self.horizon * self.centre) / self.span
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """The machine's transitions [U, L], and what the base reward depends on, with none of the values.
+
+    `base` is "nothing" (it is constant), "pair" (the state and action) or "outcome" (the next state too).
+    """
+
+    next_state: Ints
+    base: str
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    """States [H + 1], actions and labels [H], and what was paid. `rewards` [H] is None if only the total was."""
+
+    states: Ints
+    actions: Ints
+    labels: Ints
+    total: float
+    rewards: Floats | None = None
+
+    def memory_states(self, memory: Ints) -> Ints:
+        """The states [H + 1] that an automaton [M, L] goes through on this episode's labels."""
+        return _trace(memory, self.labels)
+
+    def step_rewards(self) -> Floats:
+        if self.rewards is None:
+            raise checks.InputError('this agent needs per-step rewards, so it needs feedback="step"')
+        return self.rewards
+
+
+@runtime_checkable
+class Agent(Protocol):
+    def plan(self) -> Policy:
+        """The policy for the next episode."""
+
+    def update(self, episode: Episode) -> None:
+        """Learn from the episode just played."""
+
+
+def uses_theory(constants: str, delta: float) -> bool:
+    """Check the two options that every agent with a guarantee has."""
+    checks.number("delta", delta, 0, 1, strict=True)
+    return checks.choice("constants", constants, ("tuned", "theory")) == "theory"
+
+
+def no_memory(n_labels: int) -> Ints:
+    return np.zeros((1, n_labels), dtype=np.int64)
+
+
+@kernel
+def _trace(memory: Ints, labels: Ints) -> Ints:
+    states = np.zeros(len(labels) + 1, dtype=np.int64)
+    for h in range(len(labels)):
+        if not 0 <= labels[h] < memory.shape[1] or not 0 <= states[h] < len(memory):
+            raise ValueError("the automaton does not fit the episode's labels")
+        states[h + 1] = memory[states[h], labels[h]]
+    return states

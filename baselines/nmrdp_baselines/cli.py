@@ -1,0 +1,38 @@
+"""The `nmrdp` command."""
+
+import sys
+import warnings
+
+import typer
+
+from gym_nmrdp import InputError
+from nmrdp_baselines.commands import experiments, tasks
+from nmrdp_baselines.commands.terminal import messages
+
+app = typer.Typer(
+    help="Reinforcement learning with rewards that depend on history.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("list")(tasks.list_all)
+app.command()(tasks.show)
+app.command()(experiments.compare)
+
+
+def main() -> None:
+    """Exit status: 0 done, 1 some work failed, 2 bad input, 130 interrupted."""
+    warnings.showwarning = lambda message, *_, **__: messages.print(f"warning: {message}")
+    try:
+        app()
+    except InputError as error:
+        messages.print(f"error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        messages.print(f"error: {error}")
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

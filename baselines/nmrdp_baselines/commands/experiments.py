@@ -1,0 +1,77 @@
+"""The commands that run agents."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from gym_nmrdp import checks
+from nmrdp_baselines.commands.terminal import Task, TaskOptions, messages, output, parse_options, print_table
+from nmrdp_baselines.experiment import store
+from nmrdp_baselines.experiment.jobs import MAX_JOBS, Job, NamedTask, checked_jobs
+from nmrdp_baselines.experiment.sweep import Backend, sweep
+from nmrdp_baselines.experiment.workers import available_cores, run_locally
+
+Out = Annotated[Path, typer.Option(help="The results folder. Runs that it already holds are kept.")]
+Workers = Annotated[int | None, typer.Option("--jobs", help="Worker processes. Default: one a core.")]
+
+
+def compare(
+    task: Task,
+    agents: Annotated[str, typer.Option(help="Names, with any options: ucbvi,oful:constants=theory")],
+    out: Out,
+    episodes: int = 2000,
+    seeds: Annotated[int, typer.Option(help="Runs seeds 0 to N - 1.")] = 3,
+    feedback: Annotated[str, typer.Option(help="step or trajectory.")] = "step",
+    noise: Annotated[float, typer.Option(help="The standard deviation on each reward shown.")] = 0.0,
+    workers: Workers = None,
+    option: TaskOptions = None,
+) -> None:
+    """Run agents on one task, and write summary.csv and regret.png."""
+    named = NamedTask.make(task, parse_options(option))
+    listed = [_parse_agent(text) for text in agents.split(",") if text.strip()]
+    if not listed:
+        raise checks.InputError("--agents names no agent")
+    all_seeds = range(checks.integer("seeds", seeds, 1, MAX_JOBS // len(listed)))
+    jobs = [job for agent in listed for job in checked_jobs(named, *agent, episodes, all_seeds, feedback, noise)]
+    _carry_out(jobs, out, _local(workers))
+
+
+def _parse_agent(text: str) -> tuple[str, dict[str, Any]]:
+    """`name:option=value:...`, where the name may itself be `module:Class`."""
+    parts = [part.strip() for part in text.split(":")]
+    return ":".join(x for x in parts if "=" not in x), parse_options(x for x in parts if "=" in x)
+
+
+def _local(workers: int | None) -> Backend:
+    count = available_cores() if workers is None else checks.integer("jobs", workers, 1, 4096)
+    return partial(run_locally, workers=count)
+
+
+def _carry_out(jobs: list[Job], folder: Path, backend: Backend) -> None:
+    with store.locked(folder):
+        try:
+            failures = sweep(jobs, folder, backend, messages)
+        except KeyboardInterrupt:
+            messages.print("interrupted. Finished runs are stored, and the same command does the rest")
+            raise typer.Exit(130) from None
+        if store.run_files(folder):
+            _summarise(folder)
+    for failure in failures:
+        messages.print(f"failed: {failure}")
+    if failures:
+        messages.print(f"error: {len(failures):,} runs failed. The same command tries them again")
+        raise typer.Exit(1)
+
+
+def _summarise(folder: Path) -> None:
+    from nmrdp_baselines.report import figures, frame, tables
+
+    runs = frame.load_curves(folder)
+    tables.write_csv(runs.drop(columns="curve"), folder / "summary.csv")
+    figures.write_overview(runs, folder / "regret.png")
+    for _, own in runs.groupby(frame.PROBLEM, sort=False):
+        table = tables.agent_table(own)
+        print_table(tables.problem_title(*own[frame.PROBLEM].iloc[0]), table.columns, table.to_numpy())
+    output.print(f"Wrote {folder / 'summary.csv'} and {folder / 'regret.png'}", soft_wrap=True)

@@ -1,0 +1,48 @@
+"""`nmrdp list` and `nmrdp show`."""
+
+import inspect
+
+from gym_nmrdp import TASKS, Policy, evaluate, make_task, solve
+from gym_nmrdp.tasks import task_options
+from nmrdp_baselines.commands.terminal import Task, TaskOptions, output, parse_options, print_table
+from nmrdp_baselines.experiment import catalog, knowledge
+
+FEEDBACK = {"steps": "step", "totals": "either; uses totals", "either": "either"}
+
+
+def list_all() -> None:
+    """List the tasks, and the agents with what each is told."""
+    tasks = (
+        (
+            name,
+            " ".join(f"{option}={value}" for option, value in task_options(name).items()),
+            (inspect.getdoc(make) or "").splitlines()[0],
+        )
+        for name, make in TASKS.items()
+    )
+    print_table("Tasks", ("id", "options", "what it asks"), tasks)
+    agents = (
+        (name, ", ".join(knowledge.told(name)) or "nothing more", FEEDBACK[entry.reads], entry.summary)
+        for name, entry in catalog.AGENTS.items()
+    )
+    print_table("Agents", ("name", "told", "feedback", "what it is"), agents)
+    output.print("Every agent is told the sizes, the labelling, the range of rewards and the noise level.")
+    output.print("With the machine's transitions comes what the base reward depends on, but no reward's value.")
+
+
+def show(task: Task, option: TaskOptions = None) -> None:
+    """Show a task's sizes, V* and the uniform policy's value."""
+    made = make_task(task, **parse_options(option))
+    uniform = Policy.uniform(made.horizon, made.n_states, made.n_actions, made.n_labels)
+    facts = {
+        "states": made.n_states,
+        "actions": made.n_actions,
+        "labels": made.n_labels,
+        "machine states": made.machine.n_states,
+        "horizon": made.horizon,
+        "reward of a step": "{:g} to {:g}".format(*made.reward_range),
+        "V*": f"{solve(made).value:.12g}",
+        "uniform policy": f"{evaluate(made, uniform):.12g}",
+    }
+    for name, value in facts.items():
+        output.print(f"{name:<18}{value}")

@@ -1,0 +1,21 @@
+"""sb3-contrib's RecurrentPPO. It is shown each step's label, as the tabular agents are."""
+
+from collections.abc import Callable
+from functools import partial
+
+import sb3_contrib
+from stable_baselines3.common.base_class import BaseAlgorithm
+
+from gym_nmrdp.wrappers import ObserveLabels
+from gym_nmrdp.wrappers.base import Env
+from nmrdp_baselines.deep.ppo import PPO
+
+LSTM_SIZE = 32
+
+
+class RecurrentPPO(PPO):
+    def _algorithm(self) -> Callable[..., BaseAlgorithm]:
+        return partial(sb3_contrib.RecurrentPPO, "MlpLstmPolicy", policy_kwargs={"lstm_hidden_size": LSTM_SIZE})
+
+    def _memory(self, env: Env) -> Env:
+        return ObserveLabels(env)

@@ -1,0 +1,1 @@
+"""From a name and a task to regret on disk."""

@@ -1,0 +1,75 @@
+"""A results folder as a pandas frame."""
+
+import json
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gym_nmrdp import InputError
+from gym_nmrdp.arrays import Ints
+from gym_nmrdp.files import PathLike
+from nmrdp_baselines.experiment import store
+from nmrdp_baselines.experiment.result import Result
+
+PROBLEM = ["task", "feedback", "noise", "episodes"]  # runs that agree on these can be compared
+CURVE_POINTS = 200
+
+
+def load_results(folder: PathLike) -> pd.DataFrame:
+    """One row a run: the columns of summary.csv, and `result`, the `Result` with its per-episode regret."""
+    return _load(Path(folder), lambda result: {"result": result})
+
+
+def load_curves(folder: Path) -> pd.DataFrame:
+    """The same with only `curve`, the cumulative regret at `checkpoints`, so that long runs stay small."""
+    return _load(folder, lambda result: {"curve": result.regret.cumsum()[checkpoints(len(result.regret)) - 1]})
+
+
+def checkpoints(episodes: int) -> Ints:
+    return np.unique(np.ceil(np.linspace(0, episodes, CURVE_POINTS + 1)[1:]).astype(np.int64))
+
+
+def _load(folder: Path, extra: Callable[[Result], dict[str, Any]]) -> pd.DataFrame:
+    rows = []
+    for path in store.run_files(folder):
+        try:
+            record, result = store.read_run(path)
+        except store.DamagedRun as error:
+            warnings.warn(f"{error} and is left out. Run the experiment again to replace it", stacklevel=3)
+            continue
+        rows.append(_row(record, result) | {"file": f"runs/{path.name}"} | extra(result))
+    if not rows:
+        raise InputError(f"{folder} holds no runs")
+    frame = pd.DataFrame(rows)
+    frame["task"] = _one_to_one(frame["task"], frame["task_fingerprint"])
+    frame["agent"] = _one_to_one(frame["agent"], frame["algorithm"] + frame["options"])
+    frame = frame.drop_duplicates([*PROBLEM, "agent", "seed"])  # a file copied by hand is still one run
+    return frame.sort_values([*PROBLEM, "told", "agent", "seed"], ignore_index=True)
+
+
+def _row(record: dict[str, Any], result: Result) -> dict[str, Any]:
+    return {
+        **{name: record[name] for name in ("task", "agent", "seed", "episodes")},
+        "regret": result.total,
+        "final_gap": result.final_gap,
+        "estimator": result.estimator,
+        "regret_stderr": result.total_stderr,
+        **{name: record[name] for name in ("feedback", "noise")},
+        "told": ", ".join(result.told) or "nothing more",
+        "constants": str(result.options.get("constants", "")),
+        "options": json.dumps(result.options, sort_keys=True),
+        **{name: record[name] for name in ("optimal_value", "uniform_value", "seconds", "algorithm")},
+        **{name: record[name] for name in ("task_fingerprint", "format_version")},
+    }
+
+
+def _one_to_one(names: "pd.Series[str]", contents: "pd.Series[str]") -> "pd.Series[str]":
+    """One name for each content. Where contents share a name, as after an edit to a task file, number them."""
+    name_of = names.groupby(contents).agg(lambda given: min(given, key=lambda name: (len(name), name)))
+    number = name_of.groupby(name_of).cumcount() + 1
+    name_of = name_of.where(~name_of.duplicated(keep=False), name_of + " #" + number.astype(str))
+    return contents.map(name_of)

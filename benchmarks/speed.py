@@ -1,0 +1,80 @@
+"""ucbvi against rlberry's UCBVI, and how `solve` scales. The first run installs the peer in .peer-venv."""
+
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from common import ROOT, check, cpu_seconds, peak_megabytes
+from gym_nmrdp import NMRDP, make_task, solve
+from nmrdp_baselines import run
+
+PEER = ROOT / ".peer-venv"
+PEER_NEEDS = "gymnasium==0.29.1 numpy scipy pandas matplotlib dill pyyaml tqdm docopt-ng adastop numba"
+
+
+def install_peer() -> None:
+    if not (PEER / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", PEER], check=True)
+        pip = [PEER / "bin/pip", "install", "-q"]
+        subprocess.run([*pip, *PEER_NEEDS.split()], check=True)
+        subprocess.run([*pip, "--no-deps", "rlberry==0.7.3", "rlberry-scool==0.7.3"], check=True)
+        (PEER / "ready").touch()
+
+
+def peer_rate(task: NMRDP, episodes: int) -> float:
+    """The peer gets the product as a dense MDP."""
+    world, machine, out = task.world, task.machine, task.world.outcomes
+    U, A = machine.n_states, task.n_actions
+    transitions, reward = (
+        np.zeros((task.n_states * U, A, task.n_states * U)),
+        np.zeros((task.n_states * U, A)),
+    )
+    for u in range(U):
+        here = world.pairs // A * U + u, world.pairs % A
+        np.add.at(transitions, (*here, out.next_state * U + machine.next_state[u, out.label]), out.probability)
+        np.add.at(reward, here, out.probability * machine.reward[u, out.label])
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "model.npz"
+        np.savez(
+            path,
+            transitions=transitions,
+            reward=reward,
+            start=world.initial.argmax() * U,
+            horizon=task.horizon,
+        )
+        command = [PEER / "bin/python", ROOT / "benchmarks/peer_ucbvi.py", path, str(episodes)]
+        return float(subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.split()[-1])
+
+
+def sequence(size: int, horizon: int) -> NMRDP:
+    return make_task("NMRDP-Sequence-v0", size=size, sequence="abac", horizon=horizon)
+
+
+def solve_large() -> None:
+    solve(sequence(159, 100))
+
+
+def main() -> bool:
+    install_peer()
+    met = []
+    for size, horizon, peer_episodes, target in ((3, 30, 2000, 5), (10, 100, 50, 25)):
+        task = sequence(size, horizon)
+        ours, theirs = 2000 / cpu_seconds(partial(run, "ucbvi", task, 2000)), peer_rate(task, peer_episodes)
+        what = f"{4 * size**2} product states, H = {horizon}: {ours:,.0f} episodes/s over rlberry's {theirs:,.1f}"
+        met.append(check(what, ours / theirs, at_least=target))
+
+    small, large = sequence(50, 100), sequence(159, 100)
+    times = [cpu_seconds(partial(solve, task)) for task in (small, large)]
+    each = [time / len(task.world.outcomes.label) for time, task in zip(times, (small, large), strict=True)]
+    what = f"solve, time per outcome at 101,124 product states ({times[1]:.2f} s) over that at 10,000"
+    met.append(check(what, each[1] / each[0], at_most=1.5))
+    met.append(check("solve at 101,124 product states, peak MB", peak_megabytes(solve_large), at_most=1000))
+    return all(met)
+
+
+if __name__ == "__main__":
+    sys.exit(not main())
