@@ -19,23 +19,19 @@ PROBLEM = ["task", "feedback", "noise", "episodes"]  # runs that agree on these 
 CURVE_POINTS = 200
 
 
-def load_results(folder: PathLike) -> pd.DataFrame:
-    """One row a run: the columns of summary.csv, and `result`, the `Result` with its per-episode regret."""
-    return _load(Path(folder), lambda result: {"result": result})
-
-
 def load_curves(folder: Path) -> pd.DataFrame:
-    """The same with only `curve`, the cumulative regret at `checkpoints`, so that long runs stay small."""
-    return _load(folder, lambda result: {"curve": result.regret.cumsum()[checkpoints(len(result.regret)) - 1]})
+    """Runs with `curve`, the cumulative regret at `checkpoints`, so that long runs stay small."""
+    return load(folder, lambda result: {"curve": result.regret.cumsum()[checkpoints(len(result.regret)) - 1]})
 
 
 def checkpoints(episodes: int) -> Ints:
     return np.unique(np.ceil(np.linspace(0, episodes, CURVE_POINTS + 1)[1:]).astype(np.int64))
 
 
-def _load(folder: Path, extra: Callable[[Result], dict[str, Any]]) -> pd.DataFrame:
+def load(folder: PathLike, extra: Callable[[Result], dict[str, Any]]) -> pd.DataFrame:
+    """One row a run, with the further columns that `extra` makes of its result."""
     rows = []
-    for path in store.run_files(folder):
+    for path in store.run_files(Path(folder)):
         try:
             record, result = store.read_run(path)
         except store.DamagedRun as error:

@@ -1,0 +1,102 @@
+"""Random small tasks, and their values by methods that share no code with the product."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gym_nmrdp import NMRDP, Policy, RewardMachine, make_task
+
+
+@dataclass
+class Dense:
+    transitions: np.ndarray
+    initial: np.ndarray
+    labels: np.ndarray
+    base: np.ndarray
+    next_state: np.ndarray
+    reward: np.ndarray
+    final: np.ndarray
+    horizon: int
+
+    def task(self, **changes):
+        d = replace(self, **changes)
+        machine = RewardMachine(d.next_state, d.reward, d.final)
+        return NMRDP(d.transitions, d.initial, d.labels, machine, d.horizon, d.base)
+
+    def label(self, s, a, t):
+        return self.labels[{1: (t,), 2: (s, a), 3: (s, a, t)}[self.labels.ndim]]
+
+    def base_reward(self, s, a, t):
+        return self.base[(s, a, t)[: self.base.ndim]]
+
+    def total(self, history):
+        u, total = 0, 0.0
+        for step in history:
+            total += self.base_reward(*step) + self.reward[u, self.label(*step)]
+            u = self.next_state[u, self.label(*step)]
+        return total + self.final[u]
+
+
+def random_dense(seed, S=3, A=2, U=3, L=3, H=4, base="any"):
+    rng = np.random.default_rng(seed)
+    weights = rng.random((S, A, S)) * (rng.random((S, A, S)) < 0.6)
+    weights[np.arange(S)[:, None], np.arange(A), rng.integers(S, size=(S, A))] += 0.2
+    shape = {"any": [(S, A), (S, A, S)][seed % 2], "none": (S, A), "pair": (S, A)}[base]
+    return Dense(
+        weights / weights.sum(axis=2, keepdims=True),
+        rng.dirichlet(np.ones(S)),
+        rng.integers(L, size=[(S,), (S, A), (S, A, S)][seed % 3]),
+        rng.normal(size=shape) * (base != "none"),
+        rng.integers(U, size=(U, L)),
+        rng.normal(size=(U, L)),
+        rng.normal(size=U),
+        H,
+    )
+
+
+def random_policy(dense, seed, M=2):
+    rng = np.random.default_rng(seed)
+    S, A, _ = dense.transitions.shape
+    chances = rng.dirichlet(np.ones(A), size=(dense.horizon, S, M))
+    return Policy(chances, rng.integers(M, size=(M, dense.reward.shape[1])))
+
+
+def enumerated_value(dense, policy=None):
+    """Over the tree of all histories: the best choice at each, or the policy's."""
+    S, A, _ = dense.transitions.shape
+
+    def value(history, s):
+        if len(history) == dense.horizon:
+            return dense.total(history)
+        q = [
+            sum(p * value([*history, (s, a, t)], t) for t, p in enumerate(dense.transitions[s, a]) if p)
+            for a in range(A)
+        ]
+        if policy is None:
+            return max(q)
+        m = 0
+        for step in history:
+            m = policy.memory[m, dense.label(*step)]
+        return policy.probabilities[len(history), s, m] @ q
+
+    return sum(dense.initial[s] * value([], s) for s in range(S))
+
+
+def with_machine(task, next_state, reward, final=None):
+    return NMRDP.from_world(task.world, RewardMachine(next_state, reward, final), task.horizon)
+
+
+def sequence_variant(name):
+    """Sequence with its rewards scaled, negative, far from zero, or paid only through `final`."""
+    task = make_task("NMRDP-Sequence-v0")
+    machine = task.machine
+    if name == "final":
+        next_state = np.vstack([np.where(machine.reward > 0, 3, machine.next_state), np.full(5, 3)])
+        return with_machine(make_task("NMRDP-Sequence-v0", horizon=12), next_state, np.zeros((4, 5)), [0, 0, 0, 1])
+    scale, shift = {"scaled": (100, 0), "negative": (1, -1), "offset": (0.01, -50)}[name]
+    return with_machine(task, machine.next_state, scale * machine.reward + shift)
+
+
+def share_lost(result):
+    """The final gap, as a share of what uniform play loses."""
+    return result.final_gap / (result.optimal_value - result.uniform_value)
