@@ -1,6 +1,7 @@
 """The exact value of a finite-memory policy."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Actions, Floats, Ints, kernel
@@ -25,9 +26,29 @@ def evaluate(task: NMRDP, policy: Policy) -> float:
     check_policy(task, policy)
     world, machine = task.world, task.machine
     sizes = world.n_states, machine.n_states, policy.shape[2]
-    checks.fits_in_memory("the states, machine states and memory states", *sizes, itemsize=32)
+    checks.fits_in_memory("the states, machine states and memory states", *sizes, itemsize=16)
     arrays = machine.next_state, machine.reward, machine.final, *policy.tables
     return float(_expected_return(*world.outcomes, world.initial, task.horizon, world.n_actions, *arrays))
+
+
+@kernel
+def _joint_states(next_state: Ints, memory: Ints) -> tuple[Ints, Ints, NDArray[np.uint32]]:
+    """The pairs of machine state and memory that some word reaches, usually few, and the moves between them."""
+    (U, L), M = next_state.shape, len(memory)
+    number, count = np.full((U, M), -1), 1
+    machine_state, memory_state = np.empty(U * M, np.int64), np.empty(U * M, np.int64)
+    number[0, 0] = machine_state[0] = memory_state[0] = j = 0
+    while j < count:
+        for label in range(L):
+            u, m = next_state[machine_state[j], label], memory[memory_state[j], label]
+            if number[u, m] < 0:
+                number[u, m], machine_state[count], memory_state[count] = count, u, m
+                count += 1
+        j += 1
+    moves = np.empty((count, L), np.uint32)
+    for j, label in np.ndindex(count, L):
+        moves[j, label] = number[next_state[machine_state[j], label], memory[memory_state[j], label]]
+    return machine_state[:count], memory_state[:count], moves
 
 
 @kernel
@@ -48,38 +69,29 @@ def _expected_return(
     chances: Floats,
     memory: Ints,
 ) -> float:
-    S, U, M = len(initial), len(next_state), len(memory)
-    deterministic = actions.size > 0
-    # Only triples with mass are listed: most pairs of machine state and memory never occur together.
-    mass, next_mass = np.zeros((S, U, M)), np.zeros((S, U, M))
-    live, next_live = np.empty((S * U * M, 3), np.int32), np.empty((S * U * M, 3), np.int32)
-    count = 0
-    for s in range(S):
-        if initial[s] > 0:
-            mass[s, 0, 0] = initial[s]
-            live[count, 0], live[count, 1], live[count, 2] = s, 0, 0
-            count += 1
+    S, deterministic = len(initial), actions.size > 0
+    machine_state, memory_state, joint_next = _joint_states(next_state, memory)
+    mass, later = np.zeros((len(machine_state), S)), np.zeros((len(machine_state), S))
+    mass[0] = initial
     total = 0.0
     for h in range(H):
-        next_count = 0
-        for i in range(count):
-            s, u, m = live[i, 0], live[i, 1], live[i, 2]
-            here = mass[s, u, m]
-            mass[s, u, m] = 0.0
-            first = int(actions[h, s, m]) if deterministic else 0
-            for a in range(first, first + 1 if deterministic else A):
-                weight = here if deterministic else here * chances[h, s, m, a]
-                for o in range(start[s * A + a], stop[s * A + a]):
-                    flow = weight * probability[o]
-                    if flow > 0:
-                        total += flow * (base[o] + reward[u, label[o]])
-                        t, v, n = successor[o], next_state[u, label[o]], memory[m, label[o]]
-                        if next_mass[t, v, n] == 0:
-                            next_live[next_count, 0], next_live[next_count, 1] = t, v
-                            next_live[next_count, 2] = n
-                            next_count += 1
-                        next_mass[t, v, n] += flow
-        mass, next_mass, live, next_live, count = next_mass, mass, next_live, live, next_count
-    for i in range(count):
-        total += mass[live[i, 0], live[i, 1], live[i, 2]] * final[live[i, 1]]
+        for j in range(len(mass)):
+            paid, moves, m = reward[machine_state[j]], joint_next[j], np.uint64(memory_state[j])
+            for s in range(S):
+                here = mass[j, s]
+                if here == 0:
+                    continue
+                mass[j, s] = 0.0
+                first = int(actions[h, s, m]) if deterministic else 0
+                for a in range(first, first + 1 if deterministic else A):
+                    weight = here if deterministic else here * chances[h, s, m, a]
+                    pair, gain = np.uint64(s * A + a), 0.0  # unsigned: numba then skips its check for negatives
+                    for o in range(np.uint64(start[pair]), np.uint64(stop[pair])):
+                        flow, shown = weight * probability[o], np.uint64(label[o])
+                        gain += flow * (base[o] + paid[shown])
+                        later[moves[shown], np.uint64(successor[o])] += flow
+                    total += gain
+        mass, later = later, mass
+    for j, s in np.ndindex(mass.shape):
+        total += mass[j, s] * final[machine_state[j]]
     return total

@@ -45,7 +45,8 @@ def storm_value(dense, policy, path):
     program = stormpy.parse_prism_program(str(path))
     properties = stormpy.parse_properties(f'R{{"r"}}max=? [C<={H + 1}]', program)
     model = stormpy.build_model(program, properties)
-    return stormpy.model_checking(model, properties[0])[model.initial_states[0]] - shift * H
+    value = stormpy.model_checking(model, properties[0])[model.initial_states[0]] - shift * H
+    return float(value)
 
 
 @pytest.mark.parametrize("seed", range(6))

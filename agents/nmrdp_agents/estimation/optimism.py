@@ -1,8 +1,9 @@
 """Optimistic backward induction on empirical dynamics: one planner for every bonus."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Actions, Floats, Ints, kernel
@@ -10,7 +11,7 @@ from gym_nmrdp.policy import Policy
 from nmrdp_agents.estimation.counts import Counts
 from nmrdp_agents.protocol import Setting
 
-_UNUSED_Q, _UNUSED_SLACK = np.zeros((0, 0, 0, 0)), np.zeros((0, 0, 0))
+_UNUSED_Q, _UNUSED_SLACK = np.zeros((0, 0)), np.zeros((0, 0, 0))
 
 
 class Bonus(NamedTuple):
@@ -42,7 +43,7 @@ class OptimisticPlanner:
         checks.fits_in_memory("the planner's values", H + 1, S, U, A if monotone else 1)
         self._next_state, self._n_actions = next_state, A
         self._entries = np.argwhere(setting.labelling.enters()).copy()
-        self.q = np.full((H, S, U, A), np.inf) if monotone else _UNUSED_Q
+        self._q = np.full((H, S * U * A), np.inf) if monotone else _UNUSED_Q
         self.values = np.zeros((H + 1, S, U))
 
     def plan(self, counts: Counts, reward: Floats, last: Floats, bonus: Bonus, slack: Floats = _UNUSED_SLACK) -> Policy:
@@ -51,7 +52,7 @@ class OptimisticPlanner:
         """
         actions = np.empty(self.values[1:].shape, dtype=np.int16)
         model = *counts.outcomes[:5], counts.visits, self._entries, self._next_state, reward, last
-        _plan(*model, self._n_actions, *bonus, slack, self.q, self.values, actions)
+        _plan(*model, self._n_actions, *bonus, slack, self._q, self.values, actions)
         return Policy.unchecked(actions, self._next_state, self._n_actions)
 
 
@@ -71,6 +72,49 @@ def _over_pairs(reward: Floats) -> Floats:
     for p, u, label in np.ndindex(reward.shape):
         top[u, label] = max(top[u, label], reward[p, u, label])
     return top
+
+
+@kernel
+def _rank_by_length(lengths: Ints) -> tuple[NDArray[np.uint32], Ints]:
+    """Each row's place with the longest first, and the bounds of the layers."""
+    longer = np.zeros(lengths.max() + 1, np.int64)  # how many rows are longer than each length
+    for length in lengths:
+        for shorter in range(length):
+            longer[shorter] += 1
+    layers = np.zeros(len(longer), np.int64)
+    for j in range(1, len(layers)):
+        layers[j] = layers[j - 1] + longer[j - 1]
+    rank = np.empty(len(lengths), np.uint32)
+    for i, length in enumerate(lengths):
+        rank[i] = longer[length]
+        longer[length] += 1
+    return rank, layers
+
+
+@kernel
+def _least_tried_first(tries: Floats) -> Actions:
+    order = np.empty(tries.shape, np.int16)
+    for x, a in np.ndindex(tries.shape):
+        place = a
+        while place > 0 and tries[x, order[x, place - 1]] > tries[x, a]:
+            order[x, place] = order[x, place - 1]
+            place -= 1
+        order[x, place] = a
+    return order
+
+
+@kernel
+def _moments(
+    layers: Ints, weight: Floats, paid: Floats, target: NDArray[np.uint32], later: Floats, mean: Floats, square: Floats
+) -> None:
+    mean[:], square[:] = 0.0, 0.0
+    for j in range(len(layers) - 1):
+        first, end = layers[j], layers[j + 1]
+        weights, payments, targets = weight[first:end], paid[first:end], target[first:end]
+        for r in range(end - first):
+            w = payments[r] + later[targets[r]]
+            mean[r] += weights[r] * w
+            square[r] += weights[r] * w * w
 
 
 @kernel
@@ -98,56 +142,60 @@ def _plan(
     actions: Actions,
 ) -> None:
     H, S, U = actions.shape
-    shared, by_pair = len(visits) == S * A, len(reward) > 1
-    has_slack, monotone = slack.size > 0, previous_q.size > 0
+    N, shared, by_pair = S * U * A, len(visits) == S * A, len(reward) > 1
 
-    # Nothing but the next values changes with the step, so the rest is laid out once, in the order of use.
+    # Only the next values change with the step, so the rest is laid out once. Triples (s, u, a) are ranked by
+    # their number of outcomes, and layer j holds outcome j of all that have one: long loops with no branches.
     # Unsigned indices spare numba its check for negative ones.
-    ends = np.zeros(S * U * A + 1, np.uint64)
-    size = (stop - start).sum() * (U if shared else 1)
-    weight, paid, target = np.empty(size), np.empty((2, size)), np.empty(size, np.uint32)
-    tries, terms = np.empty(S * U * A), np.empty((S * U * A, 3))
-    count = 0
-    i: Any
+    rows, lengths, tries = np.empty(N, np.int64), np.empty(N, np.int64), np.empty((S * U, A))
     for i, (s, u, a) in enumerate(np.ndindex(S, U, A)):
-        row, p = s * A + a if shared else i, s * A + a if by_pair else 0
+        row = rows[i] = s * A + a if shared else i
+        lengths[i], tries[s * U + u, a] = stop[row] - start[row], visits[row]
+    rank, layers = _rank_by_length(lengths)
+    weight, paid, target = np.empty(layers[-1]), np.empty((2, layers[-1])), np.empty(layers[-1], np.uint32)
+    machine_state, terms = np.empty(N, np.uint32), np.empty((4, N))
+    for i, (s, u, a) in enumerate(np.ndindex(S, U, A)):
+        row, p, r = rows[i], s * A + a if by_pair else 0, int(rank[i])
         for o in range(start[row], stop[row]):
-            weight[count], target[count] = frequency[o], successor[o] * U + next_state[u, label[o]]
-            paid[0, count], paid[1, count] = reward[p, u, label[o]], last[p, u, label[o]]
-            count += 1
-        ends[i + 1], tries[i] = count, visits[row]
-        n = max(visits[row], 1.0)
-        terms[i, 0] = root / np.sqrt(n) + linear / n if visits[row] > 0 or not capped else np.inf
-        terms[i, 1] = deviation / np.sqrt(n)
-        terms[i, 2] = reach_root / np.sqrt(n) + reach_linear / n
+            at = layers[o - start[row]] + r
+            weight[at], target[at] = frequency[o], successor[o] * U + next_state[u, label[o]]
+            paid[0, at], paid[1, at] = reward[p, u, label[o]], last[p, u, label[o]]
+        share = 1 / max(visits[row], 1.0)
+        machine_state[r] = u
+        terms[0, r] = root * np.sqrt(share) + linear * share if visits[row] > 0 or not capped else np.inf
+        terms[1, r] = deviation * np.sqrt(share)
+        terms[2, r] = reach_root * np.sqrt(share) + reach_linear * share
+        terms[3, r] = share
+    preferred, preferred_rank = _least_tried_first(tries), np.empty((S * U, A), np.uint32)
+    for x, j in np.ndindex(S * U, A):
+        preferred_rank[x, j] = rank[x * A + preferred[x, j]]
 
-    top_reward, top_last, best = _over_pairs(reward), _over_pairs(last), np.full(U, np.inf)
+    top_reward, top_last, best = _over_pairs(reward), _over_pairs(last), np.empty(U)
     flat_values, flat_slack = values.reshape(H + 1, S * U), slack.reshape(len(slack), S * U)
+    mean, square, cap, q = np.empty(N), np.empty(N), np.empty(N), np.empty(N)
     for h in range(H - 1, -1, -1):
         _best_conceivable(entries, next_state, top_last if h == H - 1 else top_reward, values[h + 1], best)
-        later, now = flat_values[h + 1], paid[int(h == H - 1)]
-        for s in range(S):
-            for u in range(U):
-                value, choice, fewest = -np.inf, 0, np.inf
-                for a in range(A):
-                    i = np.uint64((s * U + u) * A + a)
-                    first, end = ends[i], ends[i + np.uint64(1)]
-                    mean = square = 0.0
-                    for o in range(first, end):
-                        w = now[o] + later[target[o]]
-                        mean += weight[o] * w
-                        square += weight[o] * w * w
-                    spread = np.sqrt(max(square - mean * mean, 0.0))
-                    q = mean + terms[i, 0] + terms[i, 1] * spread + terms[i, 2] * (best[u] - mean)
-                    if has_slack:
-                        extra = 0.0
-                        for o in range(first, end):
-                            extra += weight[o] * flat_slack[h + 1, target[o]]
-                        q += np.sqrt(extra / max(tries[i], 1.0))
-                    if capped:
-                        q = min(q, best[u])
-                    if monotone:
-                        q = previous_q[h, s, u, a] = min(q, previous_q[h, s, u, a])
-                    if q > value or (q == value and tries[i] < fewest):
-                        value, choice, fewest = q, a, tries[i]
-                values[h, s, u], actions[h, s, u] = value, choice
+        _moments(layers, weight, paid[int(h == H - 1)], target, flat_values[h + 1], mean, square)
+        for r in range(N):
+            cap[r] = best[machine_state[r]]
+        for r in range(N):
+            spread = np.sqrt(max(square[r] - mean[r] * mean[r], 0.0))
+            q[r] = mean[r] + terms[0, r] + terms[1, r] * spread + terms[2, r] * (cap[r] - mean[r])
+        if slack.size:
+            _moments(layers, weight, np.zeros(len(weight)), target, flat_slack[h + 1], mean, square)
+            for r in range(N):
+                q[r] += np.sqrt(mean[r] * terms[3, r])
+        if capped:
+            for r in range(N):
+                q[r] = min(q[r], cap[r])
+        if previous_q.size:
+            for i in range(N):
+                q[rank[i]] = previous_q[h, i] = min(q[rank[i]], previous_q[h, i])
+        chosen = actions[h].reshape(S * U)
+        for x in range(S * U):
+            value, choice = -np.inf, 0
+            for j in range(A):
+                option = q[preferred_rank[x, j]]
+                choice = j if option > value else choice
+                value = max(value, option)
+            flat_values[h, x], chosen[x] = value, preferred[x, np.uint32(choice)]
