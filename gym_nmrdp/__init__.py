@@ -4,23 +4,34 @@ import gymnasium
 
 from gym_nmrdp.checks import InputError, TaskWarning
 from gym_nmrdp.evaluation import evaluate
+from gym_nmrdp.formats.dot import to_dot
+from gym_nmrdp.formats.ltlf import compile_ltlf
+from gym_nmrdp.formats.machine_file import read_machine, write_machine
+from gym_nmrdp.formats.task_file import load_task
 from gym_nmrdp.machine import RewardMachine
 from gym_nmrdp.planning import Solution, solve
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.task import NMRDP
 from gym_nmrdp.tasks import TASKS, make_task
+from gym_nmrdp.vector import NMRDPVectorEnv
 
 __all__ = [
     "NMRDP",
     "TASKS",
     "InputError",
+    "NMRDPVectorEnv",
     "Policy",
     "RewardMachine",
     "Solution",
     "TaskWarning",
+    "compile_ltlf",
     "evaluate",
+    "load_task",
     "make_task",
+    "read_machine",
     "solve",
+    "to_dot",
+    "write_machine",
 ]
 
 for _name in TASKS:

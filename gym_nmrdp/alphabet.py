@@ -26,5 +26,9 @@ def numbered(n_labels: int) -> Alphabet:
     return tuple(frozenset({f"l{label}"}) for label in range(n_labels))
 
 
+def propositions(alphabet: Alphabet) -> list[str]:
+    return sorted(frozenset().union(*alphabet))
+
+
 def label_name(letter: frozenset[str]) -> str:
     return "&".join(sorted(letter)) or "-"

@@ -5,20 +5,12 @@ from numpy.typing import NDArray
 
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Actions, Floats, Ints, kernel
-from gym_nmrdp.policy import Policy
+from gym_nmrdp.policy import Policy, check_policy_fits
 from gym_nmrdp.task import NMRDP
 
 
 def check_policy(task: NMRDP, policy: object) -> None:
-    if not isinstance(policy, Policy):
-        raise checks.InputError(f"expected a Policy, not {type(policy).__name__}")
-    H, S, _, A = policy.shape
-    found = H, S, A, policy.memory.shape[1]
-    wanted = task.horizon, task.n_states, task.n_actions, task.n_labels
-    if found != wanted:
-        raise checks.InputError(
-            f"the policy is for (horizon, states, actions, labels) = {found}, but the task has {wanted}"
-        )
+    check_policy_fits(policy, task.horizon, task.n_states, task.n_actions, task.n_labels)
 
 
 def evaluate(task: NMRDP, policy: Policy) -> float:
@@ -92,6 +84,6 @@ def _expected_return(
                         later[moves[shown], np.uint64(successor[o])] += flow
                     total += gain
         mass, later = later, mass
-    for j, s in np.ndindex(mass.shape):
-        total += mass[j, s] * final[machine_state[j]]
+    for j in range(len(mass)):
+        total += mass[j].sum() * final[machine_state[j]]
     return total

@@ -1,7 +1,10 @@
 """Where a world's states lie on a grid. Only pictures use this."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from gym_nmrdp.arrays import Ints
 
@@ -18,6 +21,12 @@ class Layout:
     cells: Ints
     marks: Mapping[Cell, str] = field(default_factory=dict)
     walls: frozenset[tuple[Cell, Cell]] = frozenset()
+
+    @staticmethod
+    def by_number(n_states: int) -> "Layout":
+        """For a world with no map: its states in reading order on a square."""
+        cells = np.column_stack(np.divmod(np.arange(n_states), math.ceil(math.sqrt(n_states))))
+        return Layout(cells, {(row, column): str(s) for s, (row, column) in enumerate(cells.tolist())})
 
     @property
     def shape(self) -> Cell:

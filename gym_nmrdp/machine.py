@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gym_nmrdp import checks
+from gym_nmrdp import automata, checks
 from gym_nmrdp.arrays import Floats, Ints
 
 
@@ -49,6 +49,32 @@ class RewardMachine:
         """The return of an episode whose labels are `word`, with `final`."""
         paid, state = self._read(word)
         return float(paid.sum() + self.final[state])
+
+    def minimised(self) -> "RewardMachine":
+        """The equivalent machine with the fewest states, numbered breadth first."""
+        outputs = [(*row, final) for row, final in zip(self.reward.tolist(), self.final.tolist(), strict=True)]
+        classes = np.array(automata.equivalence_classes(self.next_state, outputs))
+        first = np.unique(classes, return_index=True)[1][classes]
+        moves = first[self.next_state]
+        states, table = automata.explore(0, lambda state: moves[state].tolist())
+        if (table != 0).all():  # no episode can end in the start, so its `final` need not set it apart
+            alike = (moves[states] == moves[0]).all(axis=1) & (self.reward[states] == self.reward[0]).all(axis=1)
+            states, table = automata.explore(states[np.flatnonzero(alike)[-1]], lambda state: moves[state].tolist())
+        return RewardMachine(table, self.reward[states], self.final[states])
+
+    def counterexample(self, other: "RewardMachine", tolerance: float = 0.0) -> list[int] | None:
+        """A shortest word on which the two machines differ in the last reward or in `final`, if there is one."""
+        if other.n_labels != self.n_labels:
+            raise checks.InputError(f"one machine reads {self.n_labels} labels, and the other {other.n_labels}")
+        for u, v, word in automata.joint_states(self.next_state, other.next_state):
+            finals = self.final[self.next_state[u]] - other.final[other.next_state[v]]
+            differs = np.maximum(np.abs(self.reward[u] - other.reward[v]), np.abs(finals)) > tolerance
+            if differs.any():
+                return [*word(), int(differs.argmax())]
+        return None
+
+    def equivalent(self, other: "RewardMachine", tolerance: float = 0.0) -> bool:
+        return self.counterexample(other, tolerance) is None
 
     def _read(self, word: Iterable[int]) -> tuple[Floats, int]:
         state, paid = 0, []

@@ -1,11 +1,14 @@
 """The exact optimum of a task."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from gym_nmrdp.arrays import Floats, Ints, frozen, kernel
 from gym_nmrdp.backup import best_policy
+from gym_nmrdp.checks import TaskWarning
+from gym_nmrdp.machine import RewardMachine
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.task import NMRDP
 
@@ -35,6 +38,19 @@ def solve(task: NMRDP) -> Solution:
         world.outcomes, world.n_actions, machine.next_state, machine.reward[None], machine.final, task.horizon
     )
     return Solution(task, float(world.initial @ values[0, :, 0]), policy, frozen(values))
+
+
+def warn_if_never_paid(task: NMRDP, name: object) -> NMRDP:
+    """Warn if no policy can collect any of the machine's positive rewards, or of its costs if it has only those."""
+    machine, base = task.machine, task.world.outcomes.reward
+    sign = 1 if max(machine.reward.max(), machine.final.max()) > 0 else -1
+    wanted = RewardMachine(machine.next_state, sign * machine.reward > 0, sign * machine.final > 0)
+    if base.any() and not wanted.reward.any() and not wanted.final.any():
+        return task
+    if solve(NMRDP.from_world(task.world.without_rewards(), wanted, task.horizon)).value == 0:
+        message = f"{name}: no policy can ever be paid by the machine within {task.horizon} steps"
+        warnings.warn(message, TaskWarning, stacklevel=3)
+    return task
 
 
 @kernel

@@ -74,6 +74,17 @@ class Policy:
         return "Policy(horizon {}, {} states, {} memory states, {} actions)".format(*self._shape)
 
 
+def check_policy_fits(policy: object, horizon: int, n_states: int, n_actions: int, n_labels: int) -> None:
+    if not isinstance(policy, Policy):
+        raise checks.InputError(f"expected a Policy, not {type(policy).__name__}")
+    H, S, _, A = policy.shape
+    found, wanted = (H, S, A, policy.memory.shape[1]), (horizon, n_states, n_actions, n_labels)
+    if found != wanted:
+        raise checks.InputError(
+            f"the policy is for (horizon, states, actions, labels) = {found}, but the task has {wanted}"
+        )
+
+
 def _checked_memory(memory: ArrayLike, size: int) -> Ints:
     table = checks.indices("memory", memory, size)
     if table.ndim != 2 or table.shape[0] != size or table.size == 0:

@@ -1,9 +1,30 @@
 """Tabular agents for history-dependent rewards. See `protocol` for what an agent is."""
 
+from nmrdp_agents.elimination import Elimination
 from nmrdp_agents.oful import OFUL
 from nmrdp_agents.protocol import Agent, Episode, Setting, Structure
+from nmrdp_agents.psrl import PSRL
+from nmrdp_agents.qrm import QRM
+from nmrdp_agents.ts import ThompsonSampling
 from nmrdp_agents.ucbvi import UCBVI
 from nmrdp_agents.ucbvi_markov import MarkovUCBVI
+from nmrdp_agents.ucbvi_rm import SharedUCBVI
+from nmrdp_agents.ucbvi_ts import ThompsonUCBVI
 from nmrdp_agents.uniform import Uniform
 
-__all__ = ["OFUL", "UCBVI", "Agent", "Episode", "MarkovUCBVI", "Setting", "Structure", "Uniform"]
+__all__ = [
+    "OFUL",
+    "PSRL",
+    "QRM",
+    "UCBVI",
+    "Agent",
+    "Elimination",
+    "Episode",
+    "MarkovUCBVI",
+    "Setting",
+    "SharedUCBVI",
+    "Structure",
+    "ThompsonSampling",
+    "ThompsonUCBVI",
+    "Uniform",
+]

@@ -13,7 +13,7 @@ Its other parameters are options.
 
 import math
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -21,6 +21,10 @@ from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats, Ints, kernel
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import Labelling
+
+CONSTANTS = ("tuned", "theory")
+
+Reward = TypeVar("Reward", float, Floats)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +59,9 @@ class Setting:
         """The standard deviation of the noise on an episode's total, in spans."""
         return self.noise / self.span * (math.sqrt(self.horizon) if self.feedback == "step" else 1.0)
 
+    def scaled_reward(self, reward: Reward) -> Reward:
+        return (reward - self.centre) / self.span
+
     def scaled_total(self, total: float) -> float:
         """Every episode has H steps, so this shift and scaling changes no policy's rank."""
         return (total - self.horizon * self.centre) / self.span
@@ -81,6 +88,10 @@ class Episode:
     total: float
     rewards: Floats | None = None
 
+    def pairs(self, n_actions: int) -> Ints:
+        """Each step's state * A + action."""
+        return self.states[:-1] * n_actions + self.actions
+
     def memory_states(self, memory: Ints) -> Ints:
         """The states [H + 1] that an automaton [M, L] goes through on this episode's labels."""
         return _trace(memory, self.labels)
@@ -103,7 +114,7 @@ class Agent(Protocol):
 def uses_theory(constants: str, delta: float) -> bool:
     """Check the two options that every agent with a guarantee has."""
     checks.number("delta", delta, 0, 1, strict=True)
-    return checks.choice("constants", constants, ("tuned", "theory")) == "theory"
+    return checks.choice("constants", constants, CONSTANTS) == "theory"
 
 
 def no_memory(n_labels: int) -> Ints:

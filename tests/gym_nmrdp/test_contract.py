@@ -7,7 +7,7 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
-from gym_nmrdp import solve
+from gym_nmrdp import NMRDPVectorEnv, Policy, evaluate, solve
 from gym_nmrdp.wrappers import ObserveLabels, ObserveTime, RecordRegret, RevealAutomatonState
 from oracles import random_dense
 
@@ -68,5 +68,25 @@ def test_vector_envs_end_on_time(name, feedback, mode):
         assert (info["final_info"] if mode == AutoresetMode.SAME_STEP else info)["regret"].shape == (2,)
         if mode == AutoresetMode.NEXT_STEP:
             assert envs.step(np.zeros(2, dtype=int))[1].tolist() == [0, 0]
+        elif mode == AutoresetMode.DISABLED:
+            envs.reset()
+
+
+@each_feedback
+@pytest.mark.parametrize("mode", list(AutoresetMode))
+def test_the_native_vector_env_pays_the_exact_value(name, feedback, mode):
+    envs = NMRDPVectorEnv(options(name).get("task", name), 4000, feedback, noise=0.01, autoreset_mode=mode)
+    task, rng = envs.task, np.random.default_rng(0)
+    exact = evaluate(task, Policy.uniform(task.horizon, task.n_states, task.n_actions, task.n_labels))
+    envs.reset(seed=0)
+    for _ in range(2):
+        steps = [envs.step(rng.integers(task.n_actions, size=4000)) for _ in range(task.horizon)]
+        assert [step[2].sum() for step in steps] == [0] * (task.horizon - 1) + [4000]
+        assert ("final_obs" in steps[-1][4]) == (mode == AutoresetMode.SAME_STEP)
+        totals = sum(step[1] for step in steps)
+        assert abs(totals.mean() - exact) < 4 * totals.std() / np.sqrt(4000) + 1e-3
+        assert steps[0][1].any() == (feedback == "step")
+        if mode == AutoresetMode.NEXT_STEP:
+            assert not envs.step(np.zeros(4000, dtype=int))[1].any()
         elif mode == AutoresetMode.DISABLED:
             envs.reset()

@@ -1,5 +1,7 @@
 """Counts in which an episode's return is linear."""
 
+import math
+
 import numpy as np
 
 from gym_nmrdp import checks
@@ -46,7 +48,7 @@ class Features:
 
     def of_episode(self, episode: Episode) -> Floats:
         machine_states = episode.memory_states(self.next_state)
-        pairs = (episode.states[:-1] * self._setting.n_actions + episode.actions) % self._table.shape[1]
+        pairs = episode.pairs(self._setting.n_actions) % self._table.shape[1]
         counted = self._table[:, pairs, machine_states[:-1], episode.labels]
         counts = np.bincount(counted.ravel(), minlength=self.size).astype(float)
         counts[machine_states[-1]] = 1
@@ -56,6 +58,19 @@ class Features:
         """The expected features of a policy whose memory is the machine."""
         model = *dynamics.outcomes[:5], dynamics.initial, dynamics.n_actions, self._setting.horizon
         return _occupancy(*model, *policy.tables, self._table, self.size)
+
+    def second_moments(self, dynamics: World, policy: Policy) -> tuple[Floats, Floats]:
+        """The mean [d] of an episode's features x, and of x x^T [d, d], under a policy with any memory."""
+        sizes = dynamics.n_states, len(self.next_state), policy.shape[2], self.size
+        checks.fits_in_memory("the features by state, machine state and memory", *sizes, itemsize=16)
+        model = *dynamics.outcomes[:5], dynamics.initial, policy.probabilities, policy.memory
+        return _second_moments(*model, self.next_state, self._table, self.size)
+
+    def log_patterns(self) -> float:
+        """A bound on the logarithm of the number of feature vectors that episodes can have."""
+        H, S, A = self._setting.horizon, self._setting.n_states, self._setting.n_actions
+        ways = sum(math.log(math.comb(H + index.size - 1, H)) for index in self._indices)
+        return min(math.log(len(self.next_state)) + ways, math.log(S) + H * math.log(S * A))
 
     def rewards(self, weights: Floats) -> tuple[Floats, Floats]:
         """The rewards [1 or S * A, U, L] and `final` [U] that `weights` stand for."""
@@ -101,3 +116,45 @@ def _occupancy(
         mass = later
     features[:U] = mass.sum(axis=0)
     return features
+
+
+@kernel
+def _second_moments(
+    start: Ints,
+    stop: Ints,
+    probability: Floats,
+    successor: Ints,
+    label: Ints,
+    initial: Floats,
+    chances: Floats,
+    memory: Ints,
+    next_state: Ints,
+    table: Ints,
+    size: int,
+) -> tuple[Floats, Floats]:
+    """Carries forward, for each point, its mass times the features so far, followed by its mass."""
+    (H, S, M, A), U = chances.shape, len(next_state)
+    carried, cross = np.zeros((S, U, M, size + 1)), np.zeros((size, size))
+    carried[:, 0, 0, size] = initial
+    for h in range(H):
+        later = np.zeros_like(carried)
+        for s, u, m, a in np.ndindex(S, U, M, A):
+            if carried[s, u, m, size] * chances[h, s, m, a] > 0:
+                for o in range(start[s * A + a], stop[s * A + a]):
+                    flow = carried[s, u, m] * (chances[h, s, m, a] * probability[o])
+                    for block in range(len(table)):
+                        _count(flow, table[block, (s * A + a) % table.shape[1], u, label[o]], cross)
+                    later[successor[o], next_state[u, label[o]], memory[m, label[o]]] += flow
+        carried = later
+    mean = np.zeros(size)
+    for s, u, m in np.ndindex(S, U, M):
+        _count(carried[s, u, m], u, cross)
+        mean += carried[s, u, m, :size]
+    return mean, cross + cross.T
+
+
+@kernel
+def _count(flow: Floats, feature: int, cross: Floats) -> None:
+    cross[feature] += flow[:-1]
+    cross[feature, feature] += flow[-1] / 2
+    flow[feature] += flow[-1]

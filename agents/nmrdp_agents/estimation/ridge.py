@@ -1,5 +1,7 @@
 """Online ridge regression, kept as a triangular factor so that it stays accurate on collinear features."""
 
+import copy
+
 import numpy as np
 
 from gym_nmrdp.arrays import Floats, kernel
@@ -14,6 +16,9 @@ class Ridge:
 
     def add(self, features: Floats, target: float) -> None:
         _rotate_in(self._factor, features, target)
+
+    def copy(self) -> "Ridge":
+        return copy.deepcopy(self)
 
     def estimate(self) -> Floats:
         return _solve(self._factor, self._factor[:, -1].copy())

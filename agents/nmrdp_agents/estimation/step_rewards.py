@@ -25,7 +25,7 @@ class StepRewards:
         checks.fits_in_memory("the reward estimates", pairs, *structure.next_state.shape, itemsize=64)
         self._counts = np.zeros((2, pairs, *structure.next_state.shape))  # [0] before the last step, [1] on it
         self._sums = np.zeros_like(self._counts)
-        self._top = (setting.reward_range[1] - setting.centre) / setting.span
+        self._top = setting.scaled_reward(setting.reward_range[1])
         noise = setting.noise / setting.span
         self._variance = noise**2 + OWN_SPREAD[structure.base] ** 2
         self._subgaussian = noise**2 + (0.25 if structure.base == "outcome" else 0.0)

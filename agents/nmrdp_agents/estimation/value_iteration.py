@@ -50,8 +50,7 @@ class OptimisticValueIteration:
     def update(self, episode: Episode) -> None:
         A, states = self._setting.n_actions, episode.states
         machine_states = episode.memory_states(self._next_state)
-        pairs = states[:-1] * A + episode.actions
-        rows = pairs
+        rows = pairs = episode.pairs(A)
         if not self._shared:
             rows = (states * len(self._next_state) + machine_states)[:-1] * A + episode.actions
         self._counts.record(rows, states[1:], episode.labels)

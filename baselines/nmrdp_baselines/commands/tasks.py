@@ -1,6 +1,10 @@
 """`nmrdp list` and `nmrdp show`."""
 
 import inspect
+from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from gym_nmrdp import TASKS, Policy, evaluate, make_task, solve
 from gym_nmrdp.tasks import task_options
@@ -30,9 +34,17 @@ def list_all() -> None:
     output.print("With the machine's transitions comes what the base reward depends on, but no reward's value.")
 
 
-def show(task: Task, option: TaskOptions = None) -> None:
-    """Show a task's sizes, V* and the uniform policy's value."""
+def show(
+    task: Task,
+    option: TaskOptions = None,
+    out: Annotated[Path | None, typer.Option(help="The picture: .png, .pdf or .svg. Default: TASK.png here.")] = None,
+) -> None:
+    """Show a task's sizes, V* and the uniform policy's value, and draw its optimal route and its machine."""
+    from gym_nmrdp.rendering.pictures import draw_task
+
     made = make_task(task, **parse_options(option))
+    out = out or Path(f"{Path(task).stem}.png")
+    draw_task(made, out, title=Path(task).name)
     uniform = Policy.uniform(made.horizon, made.n_states, made.n_actions, made.n_labels)
     facts = {
         "states": made.n_states,
@@ -43,6 +55,7 @@ def show(task: Task, option: TaskOptions = None) -> None:
         "reward of a step": "{:g} to {:g}".format(*made.reward_range),
         "V*": f"{solve(made).value:.12g}",
         "uniform policy": f"{evaluate(made, uniform):.12g}",
+        "picture": out,
     }
     for name, value in facts.items():
         output.print(f"{name:<18}{value}")

@@ -35,7 +35,7 @@ def scaled_env(task: NMRDP, setting: Setting) -> Env:
 
     def scale(reward: Any) -> float:
         if setting.feedback == "step":
-            return float(reward - setting.centre) / setting.span
+            return setting.scaled_reward(float(reward))
         return setting.scaled_total(reward) if env.time == task.horizon else 0.0
 
     return gym.wrappers.TransformReward(env, scale)

@@ -9,6 +9,7 @@ from stable_baselines3.common.monitor import Monitor
 
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Ints
+from gym_nmrdp.automata import explore
 from gym_nmrdp.wrappers.base import Env, task_env
 from gym_nmrdp.wrappers.observations import History, HistoryObserver, ObserveLabels, RevealAutomatonState
 from gym_nmrdp.wrappers.regret import RecordRegret
@@ -54,21 +55,14 @@ class View:
         machine state and latest labels [M, 1 + window]."""
         revealed = any(isinstance(x, RevealAutomatonState) for x in self._observers)
         next_state = self.task.machine.next_state * revealed
-        contents = [(0, *[-1] * self.window)]
-        number = {contents[0]: 0}
-        rows = []
-        for u, *labels in contents:
-            row = []
-            for label in range(self.task.n_labels):
-                after = (int(next_state[u, label]), *[*labels, label][1:])
-                if after not in number:
-                    number[after] = len(contents)
-                    contents.append(after)
-                row.append(number[after])
-            rows.append(row)
-            if len(contents) > MAX_MEMORY_STATES:
-                raise checks.InputError(
-                    f"the observations tell over {MAX_MEMORY_STATES:,} pasts apart, too many for exact "
-                    "regret. RecordRegret gives sampled regret"
-                )
-        return np.array(rows), np.array(contents)
+
+        def successors(content: tuple[int, ...]) -> list[tuple[int, ...]]:
+            u, *labels = content
+            return [(v, *[*labels, label][1:]) for label, v in enumerate(next_state[u].tolist())]
+
+        refusal = (
+            f"the observations tell over {MAX_MEMORY_STATES:,} pasts apart, too many for exact regret. "
+            "RecordRegret gives sampled regret"
+        )
+        contents, table = explore((0, *[-1] * self.window), successors, MAX_MEMORY_STATES, refusal)
+        return table, np.array(contents)

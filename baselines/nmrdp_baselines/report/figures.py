@@ -10,12 +10,11 @@ import pandas as pd
 from matplotlib.figure import Figure, SubFigure
 
 from gym_nmrdp.files import replacing
+from gym_nmrdp.rendering.style import COLOURS
 from nmrdp_baselines.report.frame import PROBLEM, checkpoints
 from nmrdp_baselines.report.statistics import interval
 from nmrdp_baselines.report.tables import problem_title
 
-# Okabe and Ito's colours, less the yellow. Markers tell agents apart without them.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = "osD^vPX*<>"
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)))
 GAP_BINS = 50

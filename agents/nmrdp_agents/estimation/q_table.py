@@ -1,0 +1,84 @@
+"""Finite-horizon Q-learning on the product with an automaton.
+
+The dynamics do not depend on the time, so each step updates Q for every number of steps left.
+"""
+
+import numpy as np
+
+from gym_nmrdp import checks
+from gym_nmrdp.arrays import Floats, Ints, kernel
+from gym_nmrdp.policy import Policy
+from nmrdp_agents.protocol import Episode, Setting
+
+RATE_EXPONENT = 0.6  # the n-th update of an entry has the rate n^-0.6
+EXPLORING_EPISODES = 100  # epsilon halves by then, and falls as 1 / k
+
+
+def checked_epsilon(epsilon: float) -> float:
+    return checks.number("epsilon", epsilon, 0, 1)
+
+
+class QTable:
+    """Values are in spans from the centre, and start at the most that the steps left could pay."""
+
+    def __init__(self, setting: Setting, memory: Ints, epsilon: float) -> None:
+        H, S, M, A = setting.horizon, setting.n_states, len(memory), setting.n_actions
+        checks.fits_in_memory("the Q table", H, S, M, A, itemsize=32)
+        self._setting, self._memory, self._epsilon = setting, memory, checked_epsilon(epsilon)
+        self.q = np.empty((S, M, A, H))
+        self.q[:] = np.arange(H, 0, -1) * setting.scaled_reward(setting.reward_range[1])
+        self.final, self._endings = np.zeros(M), np.zeros(M)
+        self._updates = np.zeros((S, M, A))
+
+    def policy(self, episodes: int) -> Policy:
+        """Epsilon-greedy, with ties shared."""
+        epsilon, q = self._epsilon / (1 + episodes / EXPLORING_EPISODES), self.q.transpose(3, 0, 1, 2)
+        best = q == q.max(axis=3, keepdims=True)
+        return Policy((1 - epsilon) * best / best.sum(axis=3, keepdims=True) + epsilon / q.shape[3], self._memory)
+
+    def learn_everywhere(self, episode: Episode, rewards: Floats) -> None:
+        """Replay each step from every memory state, given what it would have paid there [H, M], less `final`."""
+        steps, memories = np.divmod(np.arange(rewards.size), rewards.shape[1])
+        self._learn(episode, steps, memories, rewards.ravel())
+
+    def learn_as_played(self, episode: Episode) -> None:
+        """The last step's reward includes `final`, so its surprise is put down to that."""
+        rewards, memories = self._setting.scaled_reward(episode.step_rewards()), episode.memory_states(self._memory)
+        entry, end = (episode.states[-2], memories[-2], episode.actions[-1]), memories[-1]
+        if self._updates[entry]:
+            self._endings[end] += 1
+            self.final[end] += (rewards[-1] - self.q[entry][-1]) / self._endings[end]
+        rewards[-1] -= self.final[end]
+        self._learn(episode, np.arange(len(rewards)), memories[:-1], rewards)
+
+    def _learn(self, episode: Episode, steps: Ints, memories: Ints, rewards: Floats) -> None:
+        after = episode.states[steps + 1], self._memory[memories, episode.labels[steps]]
+        _learn(
+            self.q, self._updates, self.final, episode.states[steps], memories, episode.actions[steps], *after, rewards
+        )
+
+
+@kernel
+def _learn(
+    q: Floats,
+    updates: Floats,
+    final: Floats,
+    states: Ints,
+    memories: Ints,
+    actions: Ints,
+    next_states: Ints,
+    next_memories: Ints,
+    rewards: Floats,
+) -> None:
+    A, H = q.shape[2:]
+    later = np.empty(H)
+    for i in range(len(states) - 1, -1, -1):  # last step first, so that news travels back within one episode
+        entry, ahead = (states[i], memories[i], actions[i]), q[next_states[i], next_memories[i]]
+        updates[entry] += 1
+        rate, row = updates[entry] ** -RATE_EXPONENT, q[entry]
+        later[:], later[H - 1] = -np.inf, final[next_memories[i]]
+        for a in range(A):
+            for h in range(H - 1):
+                later[h] = max(later[h], ahead[a, h + 1])
+        for h in range(H):
+            row[h] += rate * (rewards[i] + later[h] - row[h])

@@ -1,0 +1,1 @@
+"""Formulas, machine files, task files and imported worlds."""

@@ -1,0 +1,1 @@
+"""Text and pictures of tasks and machines. All but `text` and `route` load matplotlib."""
