@@ -41,7 +41,7 @@ class NMRDPEnv(gym.Env[int, int]):
         self.task = make_task(task, **options)
         self.observation_space = gym.spaces.Discrete(self.task.n_states)  # type: ignore[assignment]
         self.action_space = gym.spaces.Discrete(self.task.n_actions)  # type: ignore[assignment]
-        self.n_labels = self.task.n_labels
+        self.n_labels, self._n_actions = self.task.n_labels, self.task.n_actions
         self.state = self.machine_state = 0
         self.time = self.task.horizon
         self._total = 0.0
@@ -57,7 +57,8 @@ class NMRDPEnv(gym.Env[int, int]):
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
         if self.time == self.task.horizon:
             raise gym.error.ResetNeeded("no episode is running: call reset() before step()")
-        action = self._checked(action)
+        if type(action) is not int or not 0 <= action < self._n_actions:
+            action = self._checked(action)
         self.time += 1
         last = self.time == self.task.horizon
         self.state, self.machine_state, label, reward = draw_step(
@@ -95,7 +96,7 @@ class NMRDPEnv(gym.Env[int, int]):
             index = operator.index(action)
         except TypeError:
             index = -1
-        if not 0 <= index < self.task.n_actions or isinstance(action, bool | np.bool_):
+        if not 0 <= index < self._n_actions or isinstance(action, (bool, np.bool_)):
             raise checks.InputError(
                 f"illegal action {action!r}: it must be an integer from 0 to {self.task.n_actions - 1}"
             )

@@ -33,10 +33,19 @@ def draw_starts(task: NMRDP, uniforms: Floats) -> Ints:
 def draw_step(
     task: NMRDP, state: int, machine_state: int, action: int, last: bool, uniform: float
 ) -> tuple[int, int, int, float]:
-    """The next state, the next machine state, the label and the reward."""
+    """The next state, the next machine state, the label and the reward.
+
+    Plain Python: for one step, handing a kernel its arrays costs more than the work.
+    """
     machine, pair = task.machine, state * task.world.n_actions + action
-    arrays = *task.world.outcomes, machine.next_state, machine.reward, machine.final
-    return _step(*arrays, pair, machine_state, last, uniform)
+    start, stop, probability, successor, labels, base = task.world.outcomes
+    o, end = start.item(pair), stop.item(pair) - 1
+    while o < end and (uniform := uniform - probability.item(o)) >= 0:
+        o += 1
+    label = labels.item(o)
+    reached = machine.next_state.item(machine_state, label)
+    paid = base.item(o) + machine.reward.item(machine_state, label) + (machine.final.item(reached) if last else 0.0)
+    return successor.item(o), reached, label, paid
 
 
 class Batch:
@@ -50,19 +59,14 @@ class Batch:
 
     def step(self, actions: Ints) -> tuple[Ints, Floats]:
         """Take valid actions [N]; return the labels and the noise-free rewards."""
-        task, machine = self._task, self._task.machine
+        task, machine, out = self._task, self._task.machine, self._task.world.outcomes
         self.time += 1
-        self.states, self.machine_states, labels, rewards = _step_each(
-            *task.world.outcomes,
-            machine.next_state,
-            machine.reward,
-            machine.final,
-            self.states * task.n_actions + actions,
-            self.machine_states,
-            self.time == task.horizon,
-            self._rng.random(len(actions)),
-        )
-        return labels, rewards
+        pairs = self.states * task.n_actions + actions
+        drawn = _draw_outcomes(out.start, out.stop, out.probability, pairs, self._rng.random(len(pairs)))
+        self.states, labels = out.next_state[drawn], out.label[drawn]
+        edges = self.machine_states * task.n_labels + labels
+        self.machine_states, rewards = machine.next_state.take(edges), out.reward[drawn] + machine.reward.take(edges)
+        return labels, rewards + machine.final[self.machine_states] if self.time == task.horizon else rewards
 
 
 def play(task: NMRDP, policy: Policy, rng: np.random.Generator) -> Trajectory:
@@ -91,50 +95,14 @@ def _draw_each(weights: Floats, uniforms: Floats) -> Ints:
 
 
 @kernel
-def _step(
-    start: Ints,
-    stop: Ints,
-    probability: Floats,
-    successor: Ints,
-    label: Ints,
-    base: Floats,
-    next_state: Ints,
-    reward: Floats,
-    final: Floats,
-    pair: int,
-    u: int,
-    last: bool,
-    uniform: float,
-) -> tuple[int, int, int, float]:
-    o = _draw(probability, start[pair], stop[pair], uniform)
-    v = next_state[u, label[o]]
-    paid = base[o] + reward[u, label[o]] + (final[v] if last else 0.0)
-    return int(successor[o]), int(v), int(label[o]), float(paid)
-
-
-@kernel
-def _step_each(
-    start: Ints,
-    stop: Ints,
-    probability: Floats,
-    successor: Ints,
-    label: Ints,
-    base: Floats,
-    next_state: Ints,
-    reward: Floats,
-    final: Floats,
-    pairs: Ints,
-    machine_states: Ints,
-    last: bool,
-    uniforms: Floats,
-) -> tuple[Ints, Ints, Ints, Floats]:
-    model = start, stop, probability, successor, label, base, next_state, reward, final
-    states, reached, labels = np.empty_like(pairs), np.empty_like(pairs), np.empty_like(pairs)
-    rewards = np.empty(len(pairs))
+def _draw_outcomes(start: Ints, stop: Ints, probability: Floats, pairs: Ints, uniforms: Floats) -> Ints:
+    drawn = np.empty_like(pairs)
     for i in range(len(pairs)):
-        step = _step(*model, pairs[i], machine_states[i], last, uniforms[i])
-        states[i], reached[i], labels[i], rewards[i] = step
-    return states, reached, labels, rewards
+        o, end, left = start[pairs[i]], stop[pairs[i]] - 1, uniforms[i]
+        while o < end and left >= probability[o]:
+            o, left = o + 1, left - probability[o]
+        drawn[i] = o
+    return drawn
 
 
 @kernel
@@ -155,7 +123,6 @@ def _play(
     A: int,
     uniforms: Floats,
 ) -> tuple[Ints, Ints, Ints, Floats]:
-    model = start, stop, probability, successor, label, base, next_state, reward, final
     H = len(uniforms) // 2
     states, actions, labels = np.empty(H + 1, np.int64), np.empty(H, np.int64), np.empty(H, np.int64)
     rewards = np.empty(H)
@@ -164,6 +131,8 @@ def _play(
     for h in range(H):
         s = states[h]
         actions[h] = table[h, s, m] if table.size else _draw(chances[h, s, m], 0, A, uniforms[H + h])
-        states[h + 1], u, labels[h], rewards[h] = _step(*model, s * A + actions[h], u, h == H - 1, uniforms[h])
-        m = memory[m, labels[h]]
+        o = _draw(probability, start[s * A + actions[h]], stop[s * A + actions[h]], uniforms[h])
+        states[h + 1], labels[h], rewards[h] = successor[o], label[o], base[o] + reward[u, label[o]]
+        u, m = next_state[u, label[o]], memory[m, label[o]]
+    rewards[H - 1] += final[u]
     return states, actions, labels, rewards

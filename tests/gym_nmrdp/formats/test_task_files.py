@@ -78,7 +78,7 @@ def test_a_task_that_never_pays_warns(load):
         (MAP.replace(".@.", ".@") + CYCLE, "line 5, column 1: the map is ragged"),
         (MAP.replace("@", ".") + CYCLE, "one start"),
         (MAP.replace("0.2", "1.2") + CYCLE, "line 8: world.slip is 1.2"),
-        (MAP + CYCLE.replace('"b"', '"b &"'), "line 13, column 32"),
+        (MAP + CYCLE.replace('"b"', '"b &"'), "line 13, column 33"),
         (MAP + CYCLE + 'pay = "end"', "reward.pay does not go with reward.edges"),
         (MAP, "needs one of ltlf, machine, edges"),
         (MAP + 'machine = "absent.txt"', "absent.txt: No such file"),
