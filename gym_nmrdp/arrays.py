@@ -16,12 +16,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Array = TypeVar("Array", bound=NDArray[Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile with numba. A kernel calls only kernels of its own file: the cache misses edits to others."""
     try:
-        return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+        return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
     except RuntimeError:  # a read-only install has nowhere to keep the cache
-        return cast(Function, numba.njit(error_model="numpy")(function))
+        return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+def vector_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered for vector instructions. Their last bits then depend on the processor."""
+    return kernel(function, fastmath={"reassoc", "contract"})
 
 
 def frozen(array: Array) -> Array:

@@ -1,6 +1,8 @@
 """Tabular agents for history-dependent rewards. See `protocol` for what an agent is."""
 
 from nmrdp_agents.elimination import Elimination
+from nmrdp_agents.inference.fit import fit_machine
+from nmrdp_agents.machine_psrl import MachinePSRL
 from nmrdp_agents.oful import OFUL
 from nmrdp_agents.protocol import Agent, Episode, Setting, Structure
 from nmrdp_agents.psrl import PSRL
@@ -20,6 +22,7 @@ __all__ = [
     "Agent",
     "Elimination",
     "Episode",
+    "MachinePSRL",
     "MarkovUCBVI",
     "Setting",
     "SharedUCBVI",
@@ -27,4 +30,5 @@ __all__ = [
     "ThompsonSampling",
     "ThompsonUCBVI",
     "Uniform",
+    "fit_machine",
 ]

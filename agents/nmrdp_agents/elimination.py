@@ -23,7 +23,7 @@ from nmrdp_agents.estimation.features import Features
 from nmrdp_agents.estimation.policy_space import distinct_policies
 from nmrdp_agents.estimation.return_model import assumed_deviation
 from nmrdp_agents.estimation.ridge import Ridge
-from nmrdp_agents.protocol import Episode, Setting, Structure, uses_theory
+from nmrdp_agents.protocol import DoesNotFit, Episode, Setting, Structure, uses_theory
 
 FIRST_BATCH = 8
 TUNED_DEVIATIONS = 2.0
@@ -56,7 +56,7 @@ class Elimination:
         if not isinstance(candidates, Sequence) or not candidates:
             raise checks.InputError(f"candidates must be a list of policies, not {candidates!r}")
         if len(candidates) * self.features.size**2 > MAX_MOMENT_ENTRIES:
-            raise checks.InputError(
+            raise DoesNotFit(
                 f"{len(candidates):,} policies times {self.features.size:,} features squared is past the limit of "
                 f"{MAX_MOMENT_ENTRIES:,}: {INSTEAD}"
             )

@@ -27,6 +27,10 @@ CONSTANTS = ("tuned", "theory")
 Reward = TypeVar("Reward", float, Floats)
 
 
+class DoesNotFit(checks.InputError):
+    """An agent cannot run on this task, or with this feedback or noise. A sweep may skip such cases."""
+
+
 @dataclass(frozen=True, eq=False)
 class Setting:
     """The sizes, the labelling, the range of one step's reward, and the noise on each number shown."""

@@ -9,7 +9,7 @@ from gym_nmrdp.arrays import Actions, Floats, Ints, kernel
 from gym_nmrdp.backup import best_policy
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import World
-from nmrdp_agents.protocol import Episode, Setting, Structure
+from nmrdp_agents.protocol import DoesNotFit, Episode, Setting, Structure
 
 MAX_FEATURES = 8192
 
@@ -34,14 +34,14 @@ class Features:
             self._indices = [U + np.arange(pairs * U).reshape(pairs, U, 1)]
         self.size = U + sum(index.size for index in self._indices)
         if self.size > MAX_FEATURES:
-            raise checks.InputError(f"this task has {self.size:,} {kind} features, and the limit is {MAX_FEATURES:,}")
+            raise DoesNotFit(f"this task has {self.size:,} {kind} features, and the limit is {MAX_FEATURES:,}")
         labels_fixed_by_pair = setting.labelling.table.shape[2] == 1
         self.exact = structure.base != "outcome" and (kind == "edges" or labels_fixed_by_pair)
         self._table = np.stack([np.broadcast_to(x, (len(self._indices[-1]), U, L)) for x in self._indices])
 
     def require_exact(self) -> None:
         if not self.exact:
-            raise checks.InputError(
+            raise DoesNotFit(
                 "theory constants need a return that is linear in the features. Here the reward depends on "
                 "the next state in a way that they miss: use edge features, and base rewards of shape [S, A]"
             )

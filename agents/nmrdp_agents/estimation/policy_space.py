@@ -4,11 +4,11 @@ import itertools
 
 import numpy as np
 
-from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import World
 from nmrdp_agents.estimation.features import Features
+from nmrdp_agents.protocol import DoesNotFit
 
 MAX_POLICIES = 2**16
 
@@ -38,7 +38,7 @@ def _decision_points(dynamics: World, next_state: Ints, horizon: int, instead: s
     for h in range(horizon):
         points += [(h, s, u) for s, u in sorted(layer)]
         if A ** min(len(points), 64) > MAX_POLICIES:
-            raise checks.InputError(
+            raise DoesNotFit(
                 f"this task has more than {MAX_POLICIES:,} deterministic policies, too many to list: {instead}"
             )
         layer = {

@@ -17,6 +17,11 @@ class Ridge:
     def add(self, features: Floats, target: float) -> None:
         _rotate_in(self._factor, features, target)
 
+    def add_all(self, features: Floats, targets: Floats) -> None:
+        """Rows [N, d] and their targets [N]."""
+        stacked = np.vstack([self._factor, np.column_stack([features, targets])])
+        self._factor = np.ascontiguousarray(np.linalg.qr(stacked, mode="r")[:-1])
+
     def copy(self) -> "Ridge":
         return copy.deepcopy(self)
 

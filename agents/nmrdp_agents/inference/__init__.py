@@ -1,0 +1,1 @@
+"""Words and scores in, a machine out. Nothing here knows of reinforcement learning."""

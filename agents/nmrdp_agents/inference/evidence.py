@@ -1,0 +1,160 @@
+"""How well a machine's transitions explain the scores.
+
+Given the transitions, a score is linear in its word's features. Most edges of a real machine pay nothing, so the
+regression is sparse: stepwise least squares keeps the features that are worth their description length. The
+evidence is the log likelihood less those lengths, in nats: a Laplace approximation for the best set of features.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gym_nmrdp.arrays import Floats, Ints, kernel, vector_kernel
+from nmrdp_agents.inference.sample import Counts, Sample
+
+NOISE_FLOOR = 1e-3  # scores come in units of about their spread, and errors this small count as none
+MAX_TERMS = 64
+LOOK_AHEAD = 1  # features tried past the best set, since some only help in pairs
+
+
+class Fit(NamedTuple):
+    """A score is `intercept` + `weights` . features[`terms`], with errors whose root mean square is `error`."""
+
+    next_state: Ints
+    evidence: float
+    error: float
+    terms: Ints
+    weights: Floats
+    intercept: float
+
+    def predict(self, sample: Sample) -> Floats:
+        return np.asarray(self.intercept + self.weights @ sample.features(self.next_state)[self.terms])
+
+
+class Regression:
+    """The noise is estimated, and taken to be at least `noise`."""
+
+    def __init__(self, sample: Sample, noise: float) -> None:
+        self.sample, self.count = sample, float(sample.weight.sum())
+        self._mean = float(sample.weight @ sample.mean) / self.count
+        centred = sample.mean - self._mean
+        self._data = sample.weight, sample.weight * centred, self.count
+        self._squares = float(sample.weight @ centred**2 + sample.scatter.sum())
+        self._least_variance = noise**2 + NOISE_FLOOR**2
+
+    def fit(self, next_state: Ints) -> Fit:
+        features = self.sample.features(next_state)
+        evidence, squares, terms, weights, offset = _select(features, *self._data, self._squares, self._least_variance)
+        return Fit(next_state, evidence, math.sqrt(squares / self.count), terms, weights, self._mean - offset)
+
+
+@vector_kernel
+def _sums(features: Counts, weight: Floats, weighted_scores: Floats) -> Floats:
+    sums = np.empty((3, len(features)))
+    for j in range(len(features)):
+        row, total, square, cross = features[j], 0.0, 0.0, 0.0
+        for n in range(len(row)):
+            x = np.float64(row[n])
+            total += weight[n] * x
+            square += weight[n] * x * x
+            cross += weighted_scores[n] * x
+        sums[0, j], sums[1, j], sums[2, j] = total, square, cross
+    return sums
+
+
+@vector_kernel
+def _covariances(features: Counts, weight: Floats, totals: Floats, count: float, term: int, out: Floats) -> None:
+    weighted = weight * (features[term] - totals[term] / count)
+    for j in range(len(features)):
+        row, total = features[j], 0.0
+        if totals[j] != 0:
+            for n in range(len(row)):
+                total += weighted[n] * row[n]
+        out[j] = total
+
+
+@kernel
+def _evidence(squares: float, terms: int, count: float, n_features: int, least_variance: float) -> float:
+    free = max(count - terms - 1, 0.5)
+    variance = max(squares / free, least_variance)
+    return -0.5 * (free * math.log(variance) + squares / variance) - terms * math.log(n_features * math.sqrt(count) / 2)
+
+
+@kernel
+def _eliminate(k: int, term: int, covariances: Floats, factor: Floats, variance: Floats, cross: Floats) -> float:
+    """Add row k of the Cholesky factor, and take the term out of the others. Returns its whitened weight."""
+    root, row = math.sqrt(variance[term]), factor[k]
+    explained = cross[term] / root
+    for j in range(len(row)):
+        row[j] = covariances[j]
+    for i in range(k):
+        share = factor[i, term]
+        for j in range(len(row)):
+            row[j] -= share * factor[i, j]
+    for j in range(len(row)):
+        row[j] /= root
+        variance[j] -= row[j] * row[j]
+        cross[j] -= row[j] * explained
+    return float(explained)
+
+
+@kernel
+def _weights(factor: Floats, terms: Ints, explained: Floats) -> tuple[Floats, Floats]:
+    """The least-squares weights, and how much the squared error would rise without each."""
+    k = len(terms)
+    weights, rise, row = np.zeros(k), np.empty(k), np.empty(k)
+    for i in range(k):
+        spread = 0.0
+        for j in range(i, k):  # row i of the factor's inverse
+            rest = 1.0 if j == i else 0.0
+            for m in range(i, j):
+                rest -= row[m] * factor[m, terms[j]]
+            row[j] = rest / factor[j, terms[j]]
+            weights[i] += row[j] * explained[j]
+            spread += row[j] ** 2
+        rise[i] = weights[i] ** 2 / spread
+    return weights, rise
+
+
+@kernel
+def _select(
+    features: Counts, weight: Floats, weighted_scores: Floats, count: float, all_squares: float, least: float
+) -> tuple[float, float, Ints, Floats, float]:
+    d, most = len(features), min(MAX_TERMS, len(features), int(count) - 1)
+    sums = _sums(features, weight, weighted_scores)
+    covariances, factor = np.empty((most, d)), np.empty((most, d))
+    terms, explained = np.empty(most, np.int64), np.empty(most)
+    variance, cross, squares = sums[1] - sums[0] ** 2 / count, sums[2].copy(), all_squares
+    k, kept, kept_squares, best = 0, 0, squares, _evidence(squares, 0, count, d, least)
+    while k < most and k - kept <= LOOK_AHEAD and squares > 1e-3 * NOISE_FLOOR**2:
+        term, gain = -1, 0.0
+        for j in range(d):  # of equals the first wins, so an edge is preferred to anything else
+            if variance[j] > 1e-9 * sums[1, j] and cross[j] ** 2 > (1 + 1e-9) * gain * variance[j]:
+                term, gain = j, cross[j] ** 2 / variance[j]
+        squares = max(squares - gain, 0.0)
+        evidence = _evidence(squares, k + 1, count, d, least)
+        if term < 0 or (evidence <= best and k - kept == LOOK_AHEAD):
+            break
+        _covariances(features, weight, sums[0], count, term, covariances[k])
+        terms[k], explained[k] = term, _eliminate(k, term, covariances[k], factor, variance, cross)
+        k += 1
+        if evidence > best:
+            kept, kept_squares, best = k, squares, evidence
+
+    weights, rise = _weights(factor, terms[:kept], explained)
+    while kept > 1 and _evidence(kept_squares + rise.min(), kept - 1, count, d, least) > best:
+        kept, kept_squares = kept - 1, kept_squares + rise.min()
+        best = _evidence(kept_squares, kept, count, d, least)
+        for i in range(rise.argmin(), kept):
+            terms[i] = terms[i + 1]
+            for j in range(d):
+                covariances[i, j] = covariances[i + 1, j]
+        variance, cross = sums[1] - sums[0] ** 2 / count, sums[2].copy()
+        for i in range(kept):
+            explained[i] = _eliminate(i, terms[i], covariances[i], factor, variance, cross)
+        weights, rise = _weights(factor, terms[:kept], explained)
+    offset = 0.0
+    for i in range(kept):
+        offset += weights[i] * sums[0, terms[i]] / count
+    return best, kept_squares, terms[:kept].copy(), weights, offset
