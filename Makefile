@@ -25,5 +25,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install -q -c constraints.txt -e ".[deep,dev]"
+	$(BIN)/pip install -q -c constraints.txt -e ".[cluster,deep,dev]"
 	touch $@ .venv/.deep

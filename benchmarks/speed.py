@@ -3,13 +3,14 @@
 import subprocess
 import sys
 import tempfile
+import warnings
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from common import ROOT, check, cpu_seconds, peak_megabytes
-from gym_nmrdp import NMRDP, make_task, solve
+from gym_nmrdp import NMRDP, TaskWarning, make_task, solve
 from nmrdp_baselines import run
 
 PEER = ROOT / ".peer-venv"
@@ -54,8 +55,13 @@ def sequence(size: int, horizon: int) -> NMRDP:
     return make_task("NMRDP-Sequence-v0", size=size, sequence="abac", horizon=horizon)
 
 
+def large_grid(size: int) -> NMRDP:
+    with warnings.catch_warnings(action="ignore", category=TaskWarning):  # too far to be paid, and the work is the same
+        return sequence(size, 100)
+
+
 def solve_large() -> None:
-    solve(sequence(159, 100))
+    solve(large_grid(159))
 
 
 def main() -> bool:
@@ -67,7 +73,7 @@ def main() -> bool:
         what = f"{4 * size**2} product states, H = {horizon}: {ours:,.0f} episodes/s over rlberry's {theirs:,.1f}"
         met.append(check(what, ours / theirs, at_least=target))
 
-    small, large = sequence(50, 100), sequence(159, 100)
+    small, large = large_grid(50), large_grid(159)
     times = [cpu_seconds(partial(solve, task)) for task in (small, large)]
     each = [time / len(task.world.outcomes.label) for time, task in zip(times, (small, large), strict=True)]
     what = f"solve, time per outcome at 101,124 product states ({times[1]:.2f} s) over that at 10,000"

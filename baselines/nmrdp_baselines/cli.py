@@ -19,6 +19,7 @@ app = typer.Typer(
 app.command("list")(tasks.list_all)
 app.command()(tasks.show)
 app.command()(experiments.compare)
+app.command()(experiments.run)
 
 
 def main() -> None:

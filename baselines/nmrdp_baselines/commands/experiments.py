@@ -1,5 +1,6 @@
 """The commands that run agents."""
 
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +9,8 @@ import typer
 
 from gym_nmrdp import checks
 from nmrdp_baselines.commands.terminal import Task, TaskOptions, messages, output, parse_options, print_table
-from nmrdp_baselines.experiment import store
+from nmrdp_baselines.experiment import cluster, store
+from nmrdp_baselines.experiment.experiment_file import read_experiment
 from nmrdp_baselines.experiment.jobs import MAX_JOBS, Job, NamedTask, checked_jobs
 from nmrdp_baselines.experiment.sweep import Backend, sweep
 from nmrdp_baselines.experiment.workers import available_cores, run_locally
@@ -36,6 +38,22 @@ def compare(
     all_seeds = range(checks.integer("seeds", seeds, 1, MAX_JOBS // len(listed)))
     jobs = [job for agent in listed for job in checked_jobs(named, *agent, episodes, all_seeds, feedback, noise)]
     _carry_out(jobs, out, _local(workers))
+
+
+def run(
+    experiment: Annotated[Path, typer.Argument(help="An experiment file (TOML).")],
+    out: Out,
+    scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler, such as tcp://127.0.0.1:8786.")] = None,
+    workers: Workers = None,
+) -> None:
+    """Run a sweep over tasks, agents, settings and seeds, or as much of it as is missing."""
+    if scheduler is not None and workers is not None:
+        raise checks.InputError("--jobs sets local workers, so it does not go with --scheduler")
+    jobs, skipped = read_experiment(experiment)
+    for case in skipped:
+        messages.print(f"skipped: {case}")
+    with nullcontext(_local(workers)) if scheduler is None else cluster.connected(scheduler, messages) as backend:
+        _carry_out(jobs, out, backend)
 
 
 def _parse_agent(text: str) -> tuple[str, dict[str, Any]]:

@@ -1,5 +1,6 @@
 """The agents by name. Adding one takes its file and an entry here."""
 
+import hashlib
 import importlib.util
 import inspect
 import pkgutil
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from gym_nmrdp import checks
+from nmrdp_agents.protocol import DoesNotFit
 
 DEEP = "nmrdp_baselines.deep"
 
@@ -44,6 +46,7 @@ AGENTS = {
     "ts": Entry("nmrdp_agents:ThompsonSampling", "totals", "plans for perturbed regression weights"),
     "ucbvi-ts": Entry("nmrdp_agents:ThompsonUCBVI", "totals", "perturbed weights, and UCBVI for the dynamics"),
     "elimination": Entry("nmrdp_agents:Elimination", "totals", "batched policy elimination, on small tasks"),
+    "machine-psrl": Entry("nmrdp_agents:MachinePSRL", "totals", "posterior sampling over hidden machines"),
     "dqn": Entry(f"{DEEP}.dqn:DQN", "either", "SB3's DQN on the state and time"),
     "dqn-revealed": Entry(f"{DEEP}.dqn:RevealedDQN", "either", "SB3's DQN on the product", REVEALED),
     "ppo": Entry(f"{DEEP}.ppo:PPO", "either", "SB3's PPO on the state and time"),
@@ -70,13 +73,19 @@ def constructor(name: str) -> Callable[..., Any]:
             sys.path.append(str(Path.cwd()))
         try:
             found = pkgutil.resolve_name(name)
-        except (ImportError, AttributeError, ValueError, SyntaxError) as error:
-            raise checks.InputError(f"cannot import the agent {name!r}: {error}") from None
+        except Exception as error:  # importing runs the user's module, which may raise anything
+            raise checks.InputError(f"cannot import the agent {name!r}: {type(error).__name__}: {error}") from None
     else:
         raise checks.unknown("agent", name, AGENTS)
     if not callable(found):
         raise checks.InputError(f"{name!r} is not a class or a function that makes an agent")
     return found  # type: ignore[no-any-return]
+
+
+def source_fingerprint(name: str) -> str:
+    """Changes when the file that holds a user's agent does. Catalog agents have none."""
+    file = None if name in AGENTS else getattr(inspect.getmodule(constructor(name)), "__file__", None)
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()[:16] if file else ""
 
 
 def parameters(make: Callable[..., Any]) -> dict[str, Any]:
@@ -88,6 +97,6 @@ def parameters(make: Callable[..., Any]) -> dict[str, Any]:
 def check_feedback_fits(name: str, feedback: str) -> None:
     if name in AGENTS and AGENTS[name].reads == "steps" and feedback == "trajectory":
         fitting = ", ".join(other for other, entry in AGENTS.items() if entry.reads != "steps")
-        raise checks.InputError(
+        raise DoesNotFit(
             f'{name} needs per-step rewards, which feedback="trajectory" hides. Agents that fit: {fitting}'
         )

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from gym_nmrdp import NMRDP, checks, make_task
+from nmrdp_baselines.experiment import catalog
 from nmrdp_baselines.experiment.result import Result
 from nmrdp_baselines.experiment.runner import Run
 
@@ -22,9 +24,9 @@ class NamedTask:
     fingerprint: str
 
     @staticmethod
-    def make(source: str, options: Mapping[str, Any]) -> "NamedTask":
+    def make(source: str, options: Mapping[str, Any], name: str | None = None) -> "NamedTask":
         task = make_task(source, **options)
-        return NamedTask(with_options(source, options), task, fingerprint(task))
+        return NamedTask(name or with_options(source, options), task, fingerprint(task))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,7 @@ class Job:
 
     task: NamedTask
     agent: str
+    agent_fingerprint: str
     name: str
     options: dict[str, Any]
     episodes: int
@@ -46,6 +49,7 @@ class Job:
         return {
             "task_fingerprint": self.task.fingerprint,
             "algorithm": self.agent,
+            "agent_fingerprint": self.agent_fingerprint,
             "options": self.options,
             "episodes": self.episodes,
             "seed": self.seed,
@@ -74,14 +78,25 @@ def checked_jobs(
     seeds: Iterable[int],
     feedback: str,
     noise: float,
+    name: str | None = None,
 ) -> list[Job]:
     """A job for each seed. The agent is built once here, so that whatever it refuses is refused now."""
-    full = Run(agent, task.task, episodes, 0, feedback, noise, options).options
-    name = with_options(agent, options)
+    try:
+        full = Run(agent, task.task, episodes, 0, feedback, noise, options).options
+    except checks.InputError:
+        raise
+    except Exception as error:  # a user's constructor may raise anything
+        raise checks.InputError(f"cannot build {agent}: {explain(error)}") from None
+    identity = agent, catalog.source_fingerprint(agent), name or with_options(agent, options)
     return [
-        Job(task, agent, name, full, episodes, checks.integer("seed", seed, 0), feedback, float(noise))
-        for seed in seeds
+        Job(task, *identity, full, episodes, checks.integer("seed", seed, 0), feedback, float(noise)) for seed in seeds
     ]
+
+
+def explain(error: BaseException) -> str:
+    """An error in a user's code, in one line."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
 
 
 def with_options(name: str, options: Mapping[str, Any]) -> str:

@@ -5,14 +5,13 @@ import os
 import signal
 import threading
 import time
-import traceback
 from collections.abc import Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from typing import NamedTuple
 
 from gym_nmrdp import InputError
-from nmrdp_baselines.experiment.jobs import Job
+from nmrdp_baselines.experiment.jobs import Job, explain
 from nmrdp_baselines.experiment.result import Result
 from nmrdp_baselines.experiment.store import library_versions
 
@@ -25,16 +24,18 @@ class Finished(NamedTuple):
 
 Outcome = Finished | str  # a string says why the job failed
 
+_ONE_AT_A_TIME = threading.Lock()  # torch's seed is global, and a cluster's workers may have threads
+
 
 def attempt(job: Job) -> Outcome:
-    started = time.perf_counter()
     try:
-        result = job.execute()
+        with _ONE_AT_A_TIME:
+            started = time.perf_counter()
+            result = job.execute()
     except InputError as error:
         return str(error)
     except (Exception, SystemExit) as error:  # a user's agent may raise anything
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        return f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
+        return explain(error)
     return Finished(result, time.perf_counter() - started, library_versions())
 
 

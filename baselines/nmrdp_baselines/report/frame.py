@@ -42,7 +42,7 @@ def load(folder: PathLike, extra: Callable[[Result], dict[str, Any]]) -> pd.Data
         raise InputError(f"{folder} holds no runs")
     frame = pd.DataFrame(rows)
     frame["task"] = _one_to_one(frame["task"], frame["task_fingerprint"])
-    frame["agent"] = _one_to_one(frame["agent"], frame["algorithm"] + frame["options"])
+    frame["agent"] = _one_to_one(frame["agent"], frame["algorithm"] + frame["agent_fingerprint"] + frame["options"])
     frame = frame.drop_duplicates([*PROBLEM, "agent", "seed"])  # a file copied by hand is still one run
     return frame.sort_values([*PROBLEM, "told", "agent", "seed"], ignore_index=True)
 
@@ -59,7 +59,7 @@ def _row(record: dict[str, Any], result: Result) -> dict[str, Any]:
         "constants": str(result.options.get("constants", "")),
         "options": json.dumps(result.options, sort_keys=True),
         **{name: record[name] for name in ("optimal_value", "uniform_value", "seconds", "algorithm")},
-        **{name: record[name] for name in ("task_fingerprint", "format_version")},
+        **{name: record[name] for name in ("task_fingerprint", "agent_fingerprint", "format_version")},
     }
 
 
