@@ -1,10 +1,12 @@
 """Random small tasks, and their values by methods that share no code with the product."""
 
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gym_nmrdp import NMRDP, Policy, RewardMachine, make_task
+from nmrdp_agents import Episode
 
 
 @dataclass
@@ -80,6 +82,20 @@ def enumerated_value(dense, policy=None):
         return policy.probabilities[len(history), s, m] @ q
 
     return sum(dense.initial[s] * value([], s) for s in range(S))
+
+
+def all_episodes(dense, policy):
+    """Each episode that the policy can play, with its chance."""
+    S, A, _ = dense.transitions.shape
+    for states in itertools.product(range(S), repeat=dense.horizon + 1):
+        for actions in itertools.product(range(A), repeat=dense.horizon):
+            steps, chance, m = list(zip(states, actions, states[1:], strict=False)), dense.initial[states[0]], 0
+            for h, (s, a, t) in enumerate(steps):
+                chance *= policy.probabilities[h, s, m, a] * dense.transitions[s, a, t]
+                m = policy.memory[m, dense.label(s, a, t)]
+            if chance:
+                labels = [dense.label(*step) for step in steps]
+                yield Episode(*map(np.array, (states, actions, labels)), dense.total(steps)), chance
 
 
 def with_machine(task, next_state, reward, final=None):

@@ -7,6 +7,7 @@ from nmrdp_agents.oful import OFUL
 from nmrdp_agents.protocol import Agent, Episode, Setting, Structure
 from nmrdp_agents.psrl import PSRL
 from nmrdp_agents.qrm import QRM
+from nmrdp_agents.tree_ucb import TreeUCB
 from nmrdp_agents.ts import ThompsonSampling
 from nmrdp_agents.ucbvi import UCBVI
 from nmrdp_agents.ucbvi_markov import MarkovUCBVI
@@ -29,6 +30,7 @@ __all__ = [
     "Structure",
     "ThompsonSampling",
     "ThompsonUCBVI",
+    "TreeUCB",
     "Uniform",
     "fit_machine",
 ]

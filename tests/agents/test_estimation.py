@@ -1,5 +1,6 @@
 """The shared estimators, against plain linear algebra and hand-worked cases."""
 
+import numba
 import numpy as np
 import pytest
 
@@ -7,12 +8,13 @@ from gym_nmrdp import NMRDP, Policy, RewardMachine
 from gym_nmrdp.sampling import play
 from nmrdp_agents import Episode, Structure
 from nmrdp_agents.estimation.counts import Counts
+from nmrdp_agents.estimation.design import optimal_design
 from nmrdp_agents.estimation.features import Features
 from nmrdp_agents.estimation.optimism import Bonus, OptimisticPlanner
 from nmrdp_agents.estimation.ridge import Ridge
 from nmrdp_agents.estimation.step_rewards import StepRewards
 from nmrdp_baselines.experiment.knowledge import setting_of
-from oracles import random_dense
+from oracles import all_episodes, random_dense, random_policy
 
 pytestmark = pytest.mark.kernels
 
@@ -38,6 +40,17 @@ def test_ridge_matches_the_normal_equations():
     assert ridge.distance(probe) ** 2 == pytest.approx((probe - estimate) @ gram @ (probe - estimate))
     assert ridge.information() == pytest.approx(np.linalg.slogdet(gram / 0.5)[1])
     assert potential <= 2 * ridge.information()  # the elliptical potential lemma
+
+
+@pytest.mark.skipif(numba.config.DISABLE_JIT, reason="a million updates")
+def test_ridge_stays_accurate_over_a_million_collinear_episodes():
+    rng, ridge, truth = np.random.default_rng(0), Ridge(6, 1e-6), np.array([0.3, -0.2, 0.9, 0.0, 0.5, 0.1])
+    counts = rng.multinomial(30, [0.7, 0.2, 0.09999, 0.00001], size=10**6).astype(float)  # they always sum to 30
+    x = np.column_stack([counts, counts[:, 0], np.ones(len(counts))])
+    for row, target in zip(x, (x @ truth).tolist(), strict=True):
+        ridge.add(row, target)
+    assert np.abs(x @ (ridge.estimate() - truth)).max() < 1e-7
+    assert ridge.estimate() == pytest.approx(np.linalg.lstsq(x, x @ truth)[0], abs=1e-4)
 
 
 def test_counts_grow_with_the_outcomes_seen():
@@ -92,3 +105,24 @@ def test_a_policys_features_are_the_mean_of_its_episodes(kind):
     expected = features.of_policy(task.world, Policy(np.full((4, 3, 3, 2), 0.5), task.machine.next_state))
     sampled = np.mean([features.of_episode(episode) for episode in uniform_episodes(task, 3000)], axis=0)
     assert sampled == pytest.approx(expected, abs=0.06)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_second_moments_match_enumeration(seed):
+    dense = random_dense(seed, S=2, H=3, base="pair")
+    task, policy = dense.task(), random_policy(dense, seed)
+    features = Features(setting_of(task, 1, "step", 0), Structure(dense.next_state, "pair"), "edges")
+    episodes, chances = zip(*all_episodes(dense, policy), strict=True)
+    x = np.array([features.of_episode(episode) for episode in episodes])
+    mean, square = features.second_moments(task.world, policy)
+    assert mean == pytest.approx(chances @ x)
+    assert square == pytest.approx(x.T * chances @ x)
+
+
+def test_the_design_meets_the_kiefer_wolfowitz_bound_where_uniform_weights_do_not():
+    x = np.vstack([np.eye(3), np.tile([1.0, 0.1, 0], (50, 1))]) @ np.random.default_rng(0).normal(size=(3, 5))
+
+    def worst_leverage(weights):
+        return np.diag(x @ np.linalg.pinv(x.T * weights @ x) @ x.T).max()
+
+    assert worst_leverage(optimal_design(x[:, :, None] * x[:, None])) <= 3.15 < worst_leverage(np.full(53, 1 / 53))

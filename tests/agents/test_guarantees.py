@@ -1,13 +1,16 @@
 """What the proofs rest on, with theory constants."""
 
+import itertools
+import math
+
 import numpy as np
 import pytest
 
-from gym_nmrdp import NMRDP, InputError, RewardMachine, evaluate, solve
-from nmrdp_agents import OFUL, UCBVI
+from gym_nmrdp import NMRDP, InputError, Policy, RewardMachine, evaluate, make_task, solve
+from nmrdp_agents import OFUL, UCBVI, Elimination, SharedUCBVI, ThompsonSampling, ThompsonUCBVI, TreeUCB
 from nmrdp_agents.estimation.policy_space import distinct_policies
 from nmrdp_baselines import run
-from oracles import random_dense
+from oracles import all_episodes, random_dense, random_policy
 
 
 def watched(make, watch, **options):
@@ -38,7 +41,7 @@ def true_weights(dense, setting):
 
 
 @pytest.mark.parametrize("bonus", ["hoeffding", "bernstein"])
-@pytest.mark.parametrize("make", [UCBVI])
+@pytest.mark.parametrize("make", [UCBVI, SharedUCBVI])
 def test_ucbvi_is_optimistic_in_every_episode(make, bonus):
     for seed in range(20):
         task, history = random_dense(seed).task(), []
@@ -49,7 +52,7 @@ def test_ucbvi_is_optimistic_in_every_episode(make, bonus):
 
 
 @pytest.mark.parametrize("bonus", ["hoeffding", "bernstein"])
-@pytest.mark.parametrize("make", [UCBVI])
+@pytest.mark.parametrize("make", [UCBVI, SharedUCBVI])
 def test_ucbvi_stays_optimistic_once_the_bonus_is_below_the_cap(make, bonus):
     machine = RewardMachine([[0, 0]], [[0, 1]])
     task, values = NMRDP([[[0.8, 0.2]]] * 2, [1, 0], [0, 1], machine, horizon=1), []
@@ -108,3 +111,104 @@ def test_oful_refuses_what_it_cannot_do():
         run("oful", "NMRDP-Sequence-v0", solver="exact")
     with pytest.raises(InputError, match="linear in the features"):
         run("oful", "NMRDP-Sequence-v0", features="product", constants="theory")
+
+
+@pytest.mark.parametrize(
+    ("make", "options"), [(ThompsonSampling, {}), (ThompsonUCBVI, {}), (ThompsonUCBVI, {"rare_switching": 1.0})]
+)
+def test_thompson_agents_cover_the_truth_and_are_often_optimistic(make, options):
+    for seed in range(20):
+        dense, overrated = random_dense(seed, base=["none", "pair"][seed % 2]), []
+        best, rng = solve(dense.task()).policy, np.random.default_rng(seed)
+
+        def watch(agent, _, dense=dense, best=best, overrated=overrated, rng=rng):
+            weights, model = true_weights(dense, agent.setting), agent.model
+            assert model.ridge.distance(weights) <= model.proven_radius(model.delta / 2)
+            overrated.append(model.features.of_policy(agent.dynamics, best) @ (model.sample(rng) - weights) >= 0)
+
+        run(
+            watched(make, watch, constants="theory", **options), dense.task(), 100, seed, "trajectory", 5.0 * (seed % 3)
+        )
+        assert np.mean(overrated) >= 0.158
+
+
+def test_ucbvi_tss_bonus_covers_the_error_in_the_dynamics():
+    for seed in range(20):
+        dense = random_dense(seed, base="pair")
+        optimal = solve(dense.task()).value
+
+        def watch(agent, _, dense=dense, optimal=optimal):
+            agent.plan_for(true_weights(dense, agent.setting))
+            assert dense.initial @ agent.planner.values[0, :, 0] >= agent.setting.scaled_total(optimal)
+
+        run(watched(ThompsonUCBVI, watch, constants="theory"), dense.task(), 100, seed, "trajectory")
+
+
+@pytest.mark.parametrize("constants", ["tuned", "theory"])
+def test_rare_switching_switches_logarithmically_often(constants):
+    options = {"feedback": "trajectory", "rare_switching": 1.0, "constants": constants}
+    short, long = (run("ucbvi-ts", "NMRDP-Sequence-v0", K, **options).learner.model for K in (500, 5000))
+    d = long.ridge.size
+    assert long.switches <= d * math.log2(1 + 5000 * (30**2 + 1) / (d * long.ridge.penalty))
+    assert 0 < long.switches - short.switches <= 1.5 * d * math.log2(10)
+
+
+def test_elimination_keeps_an_optimal_policy_and_drops_others():
+    kept = []
+    for seed in range(20):
+        task = random_dense(seed, S=2, U=2, L=2, H=2, base="none").task()
+        before, after = (
+            run("elimination", task, K, seed, "trajectory", 0.05, constants="theory").learner.survivors
+            for K in (1, 1016)
+        )
+        assert max(evaluate(task, policy) for policy in after) == pytest.approx(solve(task).value)
+        kept.append(len(after) / len(before))
+    assert np.median(kept) < 0.5
+
+
+def test_the_trajectory_wise_region_holds_for_every_trajectory():
+    closest = 0
+    for seed in range(10):
+        dense = random_dense(seed, S=2, U=2, H=3, base="pair")
+        episodes = [episode for episode, _ in all_episodes(dense, random_policy(dense, 0))]
+        candidates, batches = [random_policy(dense, other) for other in range(4)], {}
+
+        def watch(agent, _, batches=batches):
+            batches[agent.batch] = agent.ridge, agent.radius  # each batch fills a ridge of its own
+
+        make = watched(Elimination, watch, constants="theory", candidates=candidates)
+        agent = run(make, dense.task(), 8 + 16 + 32 + 64 + 128, seed, "trajectory", noise=1.0).learner
+        for (ridge, radius), episode in itertools.product(batches.values(), episodes):
+            x = agent.features.of_episode(episode)
+            error = abs(x @ ridge.estimate() - agent.setting.scaled_total(episode.total))
+            closest = max(closest, error / (radius * np.linalg.norm(ridge.whiten(x))))
+    assert 0.3 < closest <= 1  # it holds, and is not vacuous
+
+
+def test_elimination_chooses_among_candidates_and_refuses_a_large_task():
+    task = make_task("NMRDP-Sequence-v0")
+    best = solve(task).policy
+    result = run("elimination", task, 500, feedback="trajectory", candidates=[Policy.uniform(30, 9, 4, 5), best])
+    assert (result.learner.survivors, result.final_gap) == ([best], pytest.approx(0, abs=1e-12))
+    with pytest.raises(InputError, match="use ts or oful"):
+        run("elimination", task)
+
+
+def test_tree_ucbs_bounds_hold_and_it_learns_any_function_of_the_word():
+    lost = at_stake = 0
+    for seed in range(20):
+        task = random_dense(seed, L=2, H=3, base="none").task()
+        returns = np.array([task.machine.total(word) for word in itertools.product(range(2), repeat=3)])
+
+        def watch(agent, _, returns=returns):
+            assert (agent.upper >= agent.setting.scaled_total(returns) - 1e-12).all()
+
+        result = run(watched(TreeUCB, watch, constants="theory"), task, 500, seed, "trajectory", noise=0.1)
+        lost, at_stake = lost + result.final_gap, at_stake + result.optimal_value - result.uniform_value
+    assert lost < 0.02 * at_stake
+
+
+def test_tree_ucb_tries_each_code_once_and_refuses_long_words():
+    assert sorted(run("tree-ucb", make_task("NMRDP-Lock-v0", length=4), 40).regret) == [0] * 25 + [1] * 15
+    with pytest.raises(InputError, match=r"5\^30 label words.*use machine-psrl"):
+        run("tree-ucb", "NMRDP-Sequence-v0")

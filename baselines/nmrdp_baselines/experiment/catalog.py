@@ -47,6 +47,7 @@ AGENTS = {
     "ucbvi-ts": Entry("nmrdp_agents:ThompsonUCBVI", "totals", "perturbed weights, and UCBVI for the dynamics"),
     "elimination": Entry("nmrdp_agents:Elimination", "totals", "batched policy elimination, on small tasks"),
     "machine-psrl": Entry("nmrdp_agents:MachinePSRL", "totals", "posterior sampling over hidden machines"),
+    "tree-ucb": Entry("nmrdp_agents:TreeUCB", "totals", "a confidence bound for each word, for short horizons"),
     "dqn": Entry(f"{DEEP}.dqn:DQN", "either", "SB3's DQN on the state and time"),
     "dqn-revealed": Entry(f"{DEEP}.dqn:RevealedDQN", "either", "SB3's DQN on the product", REVEALED),
     "ppo": Entry(f"{DEEP}.ppo:PPO", "either", "SB3's PPO on the state and time"),

@@ -1,0 +1,49 @@
+"""Upper confidence bounds on whole words: the agent behind the general upper bound in docs/theory.md.
+
+Knows: the dynamics, and nothing of the machine. Needs only totals.
+It keeps a count and a mean for each of the W = L^H label words, and plays the policy whose word has the highest
+expected upper bound. That policy remembers the whole prefix.
+Guarantee, with theory constants and a return that depends on the word alone: with chance 1 - delta no upper bound
+is ever below its word's return, and the regret is of order sqrt(W K) up to logarithms.
+"""
+
+import math
+
+import numpy as np
+
+from gym_nmrdp.arrays import Floats
+from gym_nmrdp.backup import best_policy
+from gym_nmrdp.policy import Policy
+from gym_nmrdp.world import World
+from nmrdp_agents.protocol import DoesNotFit, Episode, Setting, uses_theory
+
+MAX_BACKUPS = 2**24  # in one episode's plan
+TUNED_DEVIATIONS = 2.0
+
+
+class TreeUCB:
+    def __init__(self, setting: Setting, dynamics: World, *, constants: str = "tuned", delta: float = 0.05) -> None:
+        theory, L, H = uses_theory(constants, delta), setting.n_labels, setting.horizon
+        W = L ** min(H, 64)
+        if W * H * len(dynamics.outcomes.label) > MAX_BACKUPS:
+            raise DoesNotFit(
+                f"tree-ucb plans over all {L}^{H} label words, which is past its limit of {MAX_BACKUPS:,} backups "
+                "an episode: use machine-psrl"
+            )
+        self._setting, self._dynamics = setting, dynamics
+        self._prefixes = np.arange(W * L).reshape(W, L) % W  # a prefix is a number in base L
+        self._unpaid = np.zeros((1, W, L))
+        deviations = math.sqrt(2 * math.log(2 * W * setting.episodes / delta)) if theory else TUNED_DEVIATIONS
+        self._width, self._top = deviations * setting.total_noise, H * setting.scaled_reward(setting.reward_range[1])
+        self._counts, self._sums = np.zeros(W), np.zeros(W)
+        self.upper: Floats = np.full(W, self._top)  # in spans
+
+    def plan(self) -> Policy:
+        world = self._dynamics.outcomes, self._dynamics.n_actions
+        return best_policy(*world, self._prefixes, self._unpaid, self.upper, self._setting.horizon)[0]
+
+    def update(self, episode: Episode) -> None:
+        word = episode.memory_states(self._prefixes)[-1]
+        self._counts[word] += 1
+        self._sums[word] += self._setting.scaled_total(episode.total)
+        self.upper[word] = self._sums[word] / self._counts[word] + self._width / math.sqrt(self._counts[word])
