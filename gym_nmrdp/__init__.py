@@ -5,6 +5,7 @@ import gymnasium
 from gym_nmrdp.checks import InputError, TaskWarning
 from gym_nmrdp.evaluation import evaluate
 from gym_nmrdp.formats.dot import to_dot
+from gym_nmrdp.formats.log_file import read_log
 from gym_nmrdp.formats.ltlf import compile_ltlf
 from gym_nmrdp.formats.machine_file import read_machine, write_machine
 from gym_nmrdp.formats.task_file import load_task
@@ -28,6 +29,7 @@ __all__ = [
     "evaluate",
     "load_task",
     "make_task",
+    "read_log",
     "read_machine",
     "solve",
     "to_dot",

@@ -41,7 +41,7 @@ class NMRDPEnv(gym.Env[int, int]):
         self.task = make_task(task, **options)
         self.observation_space = gym.spaces.Discrete(self.task.n_states)  # type: ignore[assignment]
         self.action_space = gym.spaces.Discrete(self.task.n_actions)  # type: ignore[assignment]
-        self.n_labels, self._n_actions = self.task.n_labels, self.task.n_actions
+        self.n_labels, self.alphabet, self._n_actions = self.task.n_labels, self.task.alphabet, self.task.n_actions
         self.state = self.machine_state = 0
         self.time = self.task.horizon
         self._total = 0.0

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from gym_nmrdp.checks import InputError
 
@@ -12,15 +12,23 @@ PathLike = str | os.PathLike[str]
 
 
 def read_text(path: PathLike, max_bytes: int) -> str:
+    with reading(path, max_bytes) as file:
+        return file.read()
+
+
+@contextmanager
+def reading(path: PathLike, max_bytes: int) -> Iterator[TextIO]:
     try:
         size = Path(path).stat().st_size
         if size > max_bytes:
             raise InputError(f"{path}: the file has {size:,} bytes, and the limit is {max_bytes:,}")
-        return Path(path).read_text(encoding="utf-8-sig")
+        with Path(path).open(encoding="utf-8-sig") as file:
+            yield file
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
-        raise InputError(f"{path}: byte {error.start} is not UTF-8 text. Save the file as UTF-8") from None
+        near = error.object[max(error.start - 20, 0) : error.end + 20]
+        raise InputError(f"{path}: {near!r} is not UTF-8 text. Save the file as UTF-8") from None
 
 
 @contextmanager

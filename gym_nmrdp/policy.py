@@ -44,6 +44,13 @@ class Policy:
         return policy
 
     @classmethod
+    def unchecked_stochastic(cls, probabilities: Floats, memory: Ints) -> "Policy":
+        """The same for a table of probabilities."""
+        policy = cls.unchecked(_NO_ACTIONS, memory, 0)
+        policy._probabilities, policy._shape = frozen(probabilities), probabilities.shape
+        return policy
+
+    @classmethod
     def uniform(cls, horizon: int, n_states: int, n_actions: int, n_labels: int) -> "Policy":
         table = np.broadcast_to(1 / n_actions, (horizon, n_states, 1, n_actions))
         return cls(table, np.zeros((1, n_labels)))

@@ -1,11 +1,13 @@
 """Tabular agents for history-dependent rewards. See `protocol` for what an agent is."""
 
+from nmrdp_agents.automaton_learning import QLearningEDSM, QLearningLStar, RMaxEDSM, RMaxLStar
 from nmrdp_agents.elimination import Elimination
 from nmrdp_agents.inference.fit import fit_machine
 from nmrdp_agents.machine_psrl import MachinePSRL
 from nmrdp_agents.oful import OFUL
 from nmrdp_agents.protocol import Agent, Episode, Setting, Structure
 from nmrdp_agents.psrl import PSRL
+from nmrdp_agents.qlearning_window import WindowQLearning
 from nmrdp_agents.qrm import QRM
 from nmrdp_agents.tree_ucb import TreeUCB
 from nmrdp_agents.ts import ThompsonSampling
@@ -25,6 +27,10 @@ __all__ = [
     "Episode",
     "MachinePSRL",
     "MarkovUCBVI",
+    "QLearningEDSM",
+    "QLearningLStar",
+    "RMaxEDSM",
+    "RMaxLStar",
     "Setting",
     "SharedUCBVI",
     "Structure",
@@ -32,5 +38,6 @@ __all__ = [
     "ThompsonUCBVI",
     "TreeUCB",
     "Uniform",
+    "WindowQLearning",
     "fit_machine",
 ]

@@ -2,6 +2,7 @@
 
 from gym_nmrdp.wrappers.attach import AttachMachine
 from gym_nmrdp.wrappers.observations import ObserveLabels, ObserveTime, RevealAutomatonState
+from gym_nmrdp.wrappers.record import RecordEpisodes
 from gym_nmrdp.wrappers.regret import RecordRegret
 
-__all__ = ["AttachMachine", "ObserveLabels", "ObserveTime", "RecordRegret", "RevealAutomatonState"]
+__all__ = ["AttachMachine", "ObserveLabels", "ObserveTime", "RecordEpisodes", "RecordRegret", "RevealAutomatonState"]

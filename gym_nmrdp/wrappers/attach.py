@@ -41,6 +41,7 @@ class AttachMachine(Wrapper):
         shown = {"feedback": feedback, "noise": noise, "keep_reward": keep_reward, "reveal": reveal}
         super().__init__(env, machine=machine, label=label, alphabet=letters, **shown)
         self.machine, self.n_labels, self.machine_state = machine, machine.n_labels, 0
+        self.alphabet = letters
         self.feedback, self.noise = check_feedback(feedback, noise)
         self._label, self._numbers = label, {letter: number for number, letter in enumerate(letters or ())}
         self._keep_reward, self._reveal = checks.flag("keep_reward", keep_reward), checks.flag("reveal", reveal)

@@ -36,12 +36,15 @@ TUNED_HOEFFDING = Bonus(reach_root=0.1)
 
 
 class OptimisticPlanner:
-    """Plans on the product with an automaton [U, L]. If `monotone`, no Q ever rises from one plan to the next."""
+    """Plans on the product with an automaton [U, L].
 
-    def __init__(self, setting: Setting, next_state: Ints, *, monotone: bool = False) -> None:
+    If `monotone`, no Q ever rises from one plan to the next. An action is untried until its `known_after`-th visit.
+    """
+
+    def __init__(self, setting: Setting, next_state: Ints, *, monotone: bool = False, known_after: int = 1) -> None:
         H, S, U, A = setting.horizon, setting.n_states, len(next_state), setting.n_actions
         checks.fits_in_memory("the planner's values", H + 1, S, U, A if monotone else 1)
-        self._next_state, self._n_actions = next_state, A
+        self._next_state, self._n_actions, self._known_after = next_state, A, known_after
         self._entries = np.argwhere(setting.labelling.enters()).copy()
         self._q = np.full((H, S * U * A), np.inf) if monotone else _UNUSED_Q
         self.values = np.zeros((H + 1, S, U))
@@ -52,7 +55,7 @@ class OptimisticPlanner:
         """
         actions = np.empty(self.values[1:].shape, dtype=np.int16)
         model = *counts.outcomes[:5], counts.visits, self._entries, self._next_state, reward, last
-        _plan(*model, self._n_actions, *bonus, slack, self._q, self.values, actions)
+        _plan(*model, self._n_actions, self._known_after, *bonus, slack, self._q, self.values, actions)
         return Policy.unchecked(actions, self._next_state, self._n_actions)
 
 
@@ -130,6 +133,7 @@ def _plan(
     reward: Floats,
     last: Floats,
     A: int,
+    known_after: int,
     root: float,
     deviation: float,
     linear: float,
@@ -162,7 +166,7 @@ def _plan(
             paid[0, at], paid[1, at] = reward[p, u, label[o]], last[p, u, label[o]]
         share = 1 / max(visits[row], 1.0)
         machine_state[r] = u
-        terms[0, r] = root * np.sqrt(share) + linear * share if visits[row] > 0 or not capped else np.inf
+        terms[0, r] = root * np.sqrt(share) + linear * share if visits[row] >= known_after or not capped else np.inf
         terms[1, r] = deviation * np.sqrt(share)
         terms[2, r] = reach_root * np.sqrt(share) + reach_linear * share
         terms[3, r] = share

@@ -27,15 +27,19 @@ class Probe(NamedTuple):
     shunned: Bools
 
 
+def background_label(setting: Setting) -> int | None:
+    """A label that the labelling gives far more often than any other, such as a grid's empty cell."""
+    shares = np.bincount(setting.labelling.table.ravel(), minlength=setting.n_labels)
+    return int(shares.argmax()) if len(shares) > 2 and shares.max() > BACKGROUND_RATIO * np.sort(shares)[-2] else None
+
+
 class Prober:
-    """The background is a label far commoner than any other, such as a grid's empty cell. Words mostly skip it."""
+    """Its words mostly skip the background label."""
 
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         self._rng, self._n_labels, self._horizon = rng, setting.n_labels, setting.horizon
-        shares = np.bincount(setting.labelling.table.ravel(), minlength=setting.n_labels)
-        dominant = len(shares) > 2 and shares.max() > BACKGROUND_RATIO * np.sort(shares)[-2]
-        self._background = int(shares.argmax()) if dominant else None
-        self._letters = [x for x in np.flatnonzero(shares).tolist() if x != self._background] or [int(shares.argmax())]
+        self._background, shown = background_label(setting), np.unique(setting.labelling.table).tolist()
+        self._letters: list[int] = [label for label in shown if label != self._background] or shown
         self._tried: Counter[tuple[int, ...]] = Counter()
 
     def record(self, labels: Sequence[int]) -> None:

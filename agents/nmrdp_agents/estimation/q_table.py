@@ -32,9 +32,8 @@ class QTable:
 
     def policy(self, episodes: int) -> Policy:
         """Epsilon-greedy, with ties shared."""
-        epsilon, q = self._epsilon / (1 + episodes / EXPLORING_EPISODES), self.q.transpose(3, 0, 1, 2)
-        best = q == q.max(axis=3, keepdims=True)
-        return Policy((1 - epsilon) * best / best.sum(axis=3, keepdims=True) + epsilon / q.shape[3], self._memory)
+        epsilon = self._epsilon / (1 + episodes / EXPLORING_EPISODES)
+        return Policy.unchecked_stochastic(_epsilon_greedy(self.q, epsilon), self._memory)
 
     def learn_everywhere(self, episode: Episode, rewards: Floats) -> None:
         """Replay each step from every memory state, given what it would have paid there [H, M], less `final`."""
@@ -56,6 +55,25 @@ class QTable:
         _learn(
             self.q, self._updates, self.final, episode.states[steps], memories, episode.actions[steps], *after, rewards
         )
+
+
+@kernel
+def _epsilon_greedy(q: Floats, epsilon: float) -> Floats:
+    S, M, A, H = q.shape
+    chances, best, share = np.empty((H, S, M, A)), np.empty(H), np.empty(H)
+    for s, m in np.ndindex(S, M):
+        best[:], share[:] = -np.inf, 0.0
+        for a in range(A):
+            for h in range(H):
+                best[h] = max(best[h], q[s, m, a, h])
+        for a in range(A):
+            for h in range(H):
+                share[h] += q[s, m, a, h] == best[h]
+        for h in range(H):
+            greedy = (1 - epsilon) / share[h]
+            for a in range(A):
+                chances[h, s, m, a] = epsilon / A + greedy * (q[s, m, a, h] == best[h])
+    return chances
 
 
 @kernel

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gym_nmrdp.files import replacing
+from gym_nmrdp.formats.episode_log import to_cell
 from nmrdp_baselines.report.statistics import interval
 
 
@@ -46,5 +47,4 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def _as_text(cell: Any) -> Any:
-    """A spreadsheet would run such a string as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return to_cell(cell) if isinstance(cell, str) else cell

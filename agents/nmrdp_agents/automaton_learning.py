@@ -1,0 +1,88 @@
+"""R-max and Q-learning on a machine learned by EDSM or L* (after Gaon and Brafman 2020).
+
+Knows: nothing of the machine or the dynamics. Needs exact per-step rewards that depend on the labels alone.
+EDSM refits when an episode contradicts the hypothesis. L*'s membership queries are acted out in real episodes, and
+its counterexamples come from experience.
+Guarantee: none on regret.
+Departures: one Mealy machine stands for all rewards. Episode k is uniformly random with chance 1 / sqrt(k), or 1 / 2
+until a reward is found, so that a wrong hypothesis keeps being tested. Queries are planned on learned dynamics, under
+Q-learning too, and take at most half the episodes. A word that eight episodes fail to act out pays what its last
+label most often pays.
+"""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from gym_nmrdp.backup import best_policy
+from gym_nmrdp.machine import RewardMachine
+from gym_nmrdp.policy import Policy
+from nmrdp_agents.estimation.controllers import Controller, QLearning, RMax
+from nmrdp_agents.estimation.dirichlet import DirichletDynamics
+from nmrdp_agents.estimation.machine_learners import EDSMLearner, LStarLearner, MachineLearner
+from nmrdp_agents.estimation.machine_posterior import Draw
+from nmrdp_agents.estimation.probes import Probe, background_label, then_exploit
+from nmrdp_agents.protocol import Episode, Setting
+
+REPLAYED_EPISODES = 2000
+KNOWN_AFTER, EPSILON = 20, 0.1
+
+
+class AutomatonAgent:
+    def __init__(
+        self, setting: Setting, rng: np.random.Generator, learner: MachineLearner, controller: Controller
+    ) -> None:
+        self._setting, self._rng, self._learner, self._controller = setting, rng, learner, controller
+        self._uniform = Policy.uniform(setting.horizon, setting.n_states, setting.n_actions, setting.n_labels)
+        self._dynamics, self._past = DirichletDynamics(setting), deque[Episode](maxlen=REPLAYED_EPISODES)
+        self._letters = np.arange(setting.n_labels) != background_label(setting)
+        self.episodes = self.query_episodes = 0
+        controller.adopt(learner.machine.next_state, ())
+
+    @property
+    def learned_machine(self) -> RewardMachine:
+        return self._learner.machine
+
+    def plan(self) -> Policy:
+        setting, machine = self._setting, self._learner.machine
+        nothing_found = np.ptp(machine.reward) == np.ptp(machine.final) == 0
+        if self._rng.random() < max(1 / math.sqrt(self.episodes + 1), nothing_found / 2):
+            return self._uniform
+        word = self._learner.question() if 2 * self.query_episodes < self.episodes else None
+        if word is None:
+            return self._controller.plan()
+        self.query_episodes += 1
+        believed = Draw(machine.next_state, setting.scaled_reward(machine.reward)[None], machine.final / setting.span)
+        acted = then_exploit(Probe(list(word), self._letters), believed, setting.horizon)
+        return best_policy(self._dynamics.sample(self._rng), setting.n_actions, *acted, setting.horizon)[0]
+
+    def update(self, episode: Episode) -> None:
+        before = self._learner.machine.next_state
+        self._dynamics.record(episode)
+        self._controller.update(episode)
+        self._learner.record(episode)
+        self._past.append(episode)
+        self.episodes += 1
+        if not np.array_equal(before, self._learner.machine.next_state):
+            self._controller.adopt(self._learner.machine.next_state, self._past)
+
+
+class RMaxEDSM(AutomatonAgent):
+    def __init__(self, setting: Setting, rng: np.random.Generator, *, known_after: int = KNOWN_AFTER) -> None:
+        super().__init__(setting, rng, EDSMLearner(setting), RMax(setting, known_after))
+
+
+class RMaxLStar(AutomatonAgent):
+    def __init__(self, setting: Setting, rng: np.random.Generator, *, known_after: int = KNOWN_AFTER) -> None:
+        super().__init__(setting, rng, LStarLearner(setting), RMax(setting, known_after))
+
+
+class QLearningEDSM(AutomatonAgent):
+    def __init__(self, setting: Setting, rng: np.random.Generator, *, epsilon: float = EPSILON) -> None:
+        super().__init__(setting, rng, EDSMLearner(setting), QLearning(setting, epsilon))
+
+
+class QLearningLStar(AutomatonAgent):
+    def __init__(self, setting: Setting, rng: np.random.Generator, *, epsilon: float = EPSILON) -> None:
+        super().__init__(setting, rng, LStarLearner(setting), QLearning(setting, epsilon))
