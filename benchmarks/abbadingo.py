@@ -13,7 +13,7 @@ from nmrdp_agents.inference.mealy import edsm
 
 
 def edsm_says(dfa, word, majority: bool) -> bool:
-    """Where its partial automaton has no answer, EDSM gets the commoner class."""
+    """Where its partial automaton has no edge, EDSM gets the commoner class."""
     state = dfa.initial_state
     for letter in word.tolist():
         if letter not in state.transitions:

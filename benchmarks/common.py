@@ -2,6 +2,7 @@
 
 import multiprocessing
 import resource
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -50,3 +51,11 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     for row in (columns, ["---"] * len(columns), *rows):
         print("| " + " | ".join(map(str, row)) + " |")
     print(flush=True)
+
+
+def run_parts(*parts: Callable[[], bool | None]) -> bool:
+    """Run the parts named on the command line, or all of them. True unless one missed a target."""
+    by_name = {part.__name__: part for part in parts}
+    if unknown := set(sys.argv[1:]) - set(by_name):
+        sys.exit(f"unknown parts {sorted(unknown)}. Known: {', '.join(by_name)}")
+    return False not in [by_name[name]() for name in sys.argv[1:] or by_name]

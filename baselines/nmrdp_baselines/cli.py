@@ -6,7 +6,7 @@ import warnings
 import typer
 
 from gym_nmrdp import InputError
-from nmrdp_baselines.commands import experiments, tasks
+from nmrdp_baselines.commands import experiments, learning, tasks
 from nmrdp_baselines.commands.terminal import messages
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command("list")(tasks.list_all)
 app.command()(tasks.show)
 app.command()(experiments.compare)
 app.command()(experiments.run)
+app.command()(learning.learn)
 
 
 def main() -> None:

@@ -15,12 +15,13 @@ MAX_WINDOW = 1000
 
 
 class History(NamedTuple):
-    """What N episodes hold besides their state: steps taken [N], machine states [N], and the latest
-    labels [N, k], newest last, with -1 before the first step."""
+    """What N episodes hold besides their state: steps taken [N], machine states [N], the latest
+    labels [N, k], newest last, with -1 before the first step, and any reward model's hidden states."""
 
     times: Ints
     machine_states: Ints
     labels: Ints
+    hidden: Any = None
 
 
 class HistoryObserver(Wrapper, ABC):
@@ -74,7 +75,7 @@ class ObserveTime(HistoryObserver):
 
     def encode(self, observations: NDArray[Any], history: History) -> NDArray[Any]:
         left = 1 - history.times / self._inner.task.horizon
-        return _extend_each(self.env.observation_space, observations, left[:, None])
+        return extend_each(self.env.observation_space, observations, left[:, None])
 
     def _observe(self, observation: Any, info: dict[str, Any] | None) -> Any:
         left = 1 - self._inner.time / self._inner.task.horizon
@@ -100,7 +101,7 @@ class ObserveLabels(HistoryObserver):
 
     def encode(self, observations: NDArray[Any], history: History) -> NDArray[Any]:
         shown = history.labels[:, -self.k :, None] == self._codes
-        return _extend_each(self.env.observation_space, observations, shown.reshape(len(shown), -1))
+        return extend_each(self.env.observation_space, observations, shown.reshape(len(shown), -1))
 
     def _observe(self, observation: Any, info: dict[str, Any] | None) -> Any:
         if info is None:
@@ -125,7 +126,7 @@ def extend(space: gym.Space[Any], observation: Any, extra: Any) -> NDArray[np.fl
     return np.concatenate([flat, extra], dtype=np.float32)
 
 
-def _extend_each(space: gym.Space[Any], observations: NDArray[Any], extra: NDArray[Any]) -> NDArray[Any]:
+def extend_each(space: gym.Space[Any], observations: NDArray[Any], extra: NDArray[Any]) -> NDArray[Any]:
     if isinstance(space, gym.spaces.Discrete):
         observations = observations[:, None] == np.arange(space.n)
     return np.concatenate([observations, extra], axis=1, dtype=np.float32)

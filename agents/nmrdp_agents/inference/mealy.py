@@ -26,7 +26,7 @@ def edsm(examples: list[tuple[tuple[int, ...], Any]], kind: str) -> Any:
     from aalpy.learning_algs import run_EDSM  # slow to import
 
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Automaton is not input-complete")
+        warnings.filterwarnings("ignore", "Automaton (is not input-complete|has unknown outputs)")
         return run_EDSM(examples, kind, print_info=False)
 
 

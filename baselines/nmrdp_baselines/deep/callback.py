@@ -70,7 +70,7 @@ class RegretCallback(BaseCallback):
         if bool(np.all(self.locals["dones"])) != (self._time == 0):
             raise checks.InputError("the model's episodes do not line up with those of the callback's env")
         if self._time == 0 and self._scorer.recurrent:
-            samples = self._scorer.sample(envs * self._rollouts, self._rng)
+            samples = self._scorer.sample(envs * self._rollouts, self._rng, self._epsilon)
             self._regret += samples.reshape(envs, -1).mean(axis=1).tolist()
             self._stderr += [float(samples.std(ddof=1) / np.sqrt(self._rollouts))] * envs
         elif self._time == 0:

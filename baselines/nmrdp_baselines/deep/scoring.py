@@ -35,12 +35,12 @@ def score_model(
     It is exact for feed-forward policies. For recurrent ones it is sampled from `rollouts` episodes.
     """
     scorer = Scorer(model, env)
+    epsilon = np.full(scorer.task.horizon, 0.0 if deterministic else getattr(model, "exploration_rate", 0.0))
     if scorer.recurrent:
         rng = np.random.default_rng(seed)
-        samples = scorer.sample(checks.integer("rollouts", rollouts, 4, 10**6), rng, deterministic)
+        samples = scorer.sample(checks.integer("rollouts", rollouts, 4, 10**6), rng, epsilon, deterministic)
         return Score(float(samples.mean()), float(samples.std(ddof=1) / np.sqrt(rollouts)), "sampled")
-    epsilon = 0.0 if deterministic else getattr(model, "exploration_rate", 0.0)
-    return Score(scorer.exact(scorer.table(deterministic), np.full(scorer.task.horizon, epsilon)), 0.0, "exact")
+    return Score(scorer.exact(scorer.table(deterministic), epsilon), 0.0, "exact")
 
 
 class Scorer:
@@ -54,7 +54,7 @@ class Scorer:
                 f"the model maps {model.observation_space} to {model.action_space}, but the env has "
                 f"{env.observation_space} and {env.action_space}: wrap the env as it was in training"
             )
-        self.recurrent = isinstance(self._policy, RecurrentActorCriticPolicy)
+        self.recurrent = isinstance(self._policy, RecurrentActorCriticPolicy) or self._view.learned is not None
         self._solution = solve(self.task)
 
     @cached_property
@@ -80,26 +80,27 @@ class Scorer:
         mixed = table + epsilon[:, None, None, None] * (1 / table.shape[3] - table)
         return max(self._solution.value - evaluate(self.task, Policy(mixed, self._memory[0])), 0.0)
 
-    def sample(self, size: int, rng: np.random.Generator, deterministic: bool = False) -> Floats:
+    def sample(self, size: int, rng: np.random.Generator, epsilon: Floats, deterministic: bool = False) -> Floats:
         """Unbiased estimates [size] of a recurrent policy's regret, one a rollout.
 
         The sum of gaps V* - Q* and V* - return are both unbiased, so any blend of them is. Each half of the
         rollouts uses the blend of least variance on the other half.
         """
-        batch, policy = Batch(self.task, size, rng), self._policy
-        assert isinstance(policy, RecurrentActorCriticPolicy)
-        zeros = torch.zeros(policy.lstm_actor.num_layers, size, policy.lstm_actor.hidden_size, device=policy.device)
-        hidden = zeros, zeros
+        batch, learned = Batch(self.task, size, rng), self._view.learned
+        hidden, memory = None, None if learned is None else learned.stepper.start(size)
         labels = np.full((size, self._view.window), -1)
         gaps, shortfall = np.zeros(size), np.full(size, self._solution.value)
         for h in range(self.task.horizon):
-            history = History(np.full(size, h), batch.machine_states, labels)
+            history = History(np.full(size, h), batch.machine_states, labels, memory and memory.hidden)
             chances, hidden = self._probabilities(self._view.observe(batch.states, history), hidden, deterministic)
+            chances += epsilon[h] * (1 / chances.shape[1] - chances)
             actions = (chances.cumsum(axis=1)[:, :-1] <= rng.random((size, 1))).sum(axis=1)
             gaps += self._solution.gaps(history.times, batch.states, batch.machine_states, actions)
             shown, rewards = batch.step(actions)
             labels = np.column_stack([labels, shown])[:, 1:]
             shortfall -= rewards
+            if learned is not None and memory is not None:
+                memory = learned.stepper.step(learned.as_steps(shown), memory)[1]
 
         difference, weights = shortfall - gaps, np.zeros(size)
         for half in (0, 1):
@@ -110,19 +111,23 @@ class Scorer:
 
     def _probabilities(self, observations: NDArray[Any], hidden: Any, deterministic: bool) -> tuple[Floats, Any]:
         policy: Any = self._policy
-        training = policy.training
-        policy.set_training_mode(False)
+        if training := policy.training:
+            policy.set_training_mode(False)
         with torch.no_grad():
             inputs = torch.as_tensor(observations, device=policy.device)
             if isinstance(policy, DQNPolicy):
                 scores, deterministic = policy.q_net(inputs), True
-            elif self.recurrent:
-                starts = torch.zeros(len(inputs), device=policy.device)
+            elif isinstance(policy, RecurrentActorCriticPolicy):
+                starts, lstm = torch.zeros(len(inputs), device=policy.device), policy.lstm_actor
+                if hidden is None:
+                    hidden = (torch.zeros(lstm.num_layers, len(inputs), lstm.hidden_size, device=policy.device),) * 2
+                distribution: Any
                 distribution, hidden = policy.get_distribution(inputs, hidden, starts)
                 scores = distribution.distribution.probs
             else:
                 scores = policy.get_distribution(inputs).distribution.probs
-        policy.set_training_mode(training)
+        if training:
+            policy.set_training_mode(True)
         chances = scores.cpu().numpy().astype(float)
         if deterministic:
             chances = np.eye(chances.shape[1])[chances.argmax(axis=1)]

@@ -1,6 +1,6 @@
 """What the deep baselines share: their env, their seeding and their measurement."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import DummyVecEnv
 
@@ -59,6 +60,7 @@ def train(
     rng: np.random.Generator,
     memory: Callable[[Env], Env] | None,
     envs: int = 1,
+    callbacks: Sequence[BaseCallback] = (),
 ) -> tuple[BaseAlgorithm, Measured]:
     """Train `algorithm(env=, seed=, device=)` on the state, the time, and what the wrapper `memory` adds."""
 
@@ -71,7 +73,7 @@ def train(
     with one_thread():
         model = algorithm(env=DummyVecEnv([make_env] * envs), seed=seed, device="cpu")
         model.set_logger(Logger(None, []))
-        model.learn(setting.episodes * task.horizon, callback=callback)
+        model.learn(setting.episodes * task.horizon, callback=[callback, *callbacks])
     return model, (
         callback.regret[: setting.episodes],
         callback.stderr[: setting.episodes],

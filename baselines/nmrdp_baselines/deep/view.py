@@ -13,6 +13,7 @@ from gym_nmrdp.automata import explore
 from gym_nmrdp.wrappers.base import Env, task_env
 from gym_nmrdp.wrappers.observations import History, HistoryObserver, ObserveLabels, RevealAutomatonState
 from gym_nmrdp.wrappers.regret import RecordRegret
+from nmrdp_baselines.deep.learned_reward import LearnedReward
 
 MAX_MEMORY_STATES = 10_000
 
@@ -43,6 +44,10 @@ class View:
                 )
             env = env.env
         self.window = max((x.k for x in self._observers if isinstance(x, ObserveLabels)), default=0)
+        learned = [x for x in self._observers if isinstance(x, LearnedReward)]
+        if len(learned) > 1 or any(x.describe for x in learned):
+            raise checks.InputError("a model can be scored through one LearnedReward on labels: use RecordRegret")
+        self.learned = learned[0] if learned else None
 
     def observe(self, states: Ints, history: History) -> NDArray[Any]:
         observations: NDArray[Any] = states

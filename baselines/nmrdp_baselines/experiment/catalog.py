@@ -58,6 +58,7 @@ AGENTS = {
     "ppo": Entry(f"{DEEP}.ppo:PPO", "either", "SB3's PPO on the state and time"),
     "ppo-revealed": Entry(f"{DEEP}.ppo:RevealedPPO", "either", "SB3's PPO on the product", REVEALED),
     "recurrent-ppo": Entry(f"{DEEP}.recurrent_ppo:RecurrentPPO", "either", "PPO with an LSTM that sees labels"),
+    "mil-dqn": Entry(f"{DEEP}.mil_dqn:MILDQN", "totals", "DQN on an LSTM reward model fitted to totals"),
 }
 
 
