@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -58,9 +59,8 @@ def models() -> bool:
         ["model", *columns], ([kind, *(f"{x:.2g}" for x in found[:, i].ravel())] for i, kind in enumerate(KINDS))
     )
     ratios = found[:, KINDS.index("markov"), 0] / found[:, KINDS.index("skip"), 0]
-    return all(
-        [check(f"{name}: markov's error over skip's", x, at_least=10) for name, x in zip(TASKS, ratios, strict=True)]
-    )
+    met = [check(f"{name}: markov's error over skip's", x, at_least=10) for name, x in zip(TASKS, ratios, strict=True)]
+    return all(met)
 
 
 def learn(log: Path) -> None:
@@ -80,7 +80,7 @@ def scaling() -> bool:
                 for i, episode in enumerate(episodes[:count]):
                     score = episode.rewards.sum() + 0.3 * rng.standard_normal()
                     file.writelines(f"{i},{h},{names[x]},{score}\n" for h, x in enumerate(episode.labels))
-            seconds.append(cpu_seconds(lambda: learn(log), repeats=2 if count == 10_000 else 1))
+            seconds.append(cpu_seconds(partial(learn, log), repeats=2 if count == 10_000 else 1))
         peak = peak_megabytes(learn, log)
     what = "learn, 100,000 episodes ({1:.0f} s) over 10,000 ({0:.0f} s)".format(*seconds)
     return all([check(what, seconds[1] / seconds[0], at_most=12), check("learn, peak MB", peak, at_most=2000)])

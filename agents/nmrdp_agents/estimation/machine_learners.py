@@ -59,6 +59,8 @@ class Experience:
         for label, reward in zip(labels[:-1].tolist(), rewards.tolist(), strict=False):
             self._paid[label][reward] += 1
         self.episodes, self._contradicted = self.episodes + 1, self._contradicted or wrong
+        if self.episodes.bit_count() == 1:  # L* may go on asking questions, and so never take a turn
+            self._refuse_conflicts()
         return trace, wrong
 
     def take_turn(self) -> bool:

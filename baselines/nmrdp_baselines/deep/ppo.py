@@ -23,7 +23,7 @@ class PPO:
         *,
         learning_rate: float = 2e-3,
         gamma: float | None = None,
-        entropy: float = 0.01,
+        entropy: float = 0.003,
         epochs: int = 8,
         envs: int = 8,
     ) -> None:

@@ -1,4 +1,4 @@
-"""A reward model run one step at a time. For so little work, torch's overhead is ten times NumPy's."""
+"""A reward model run one step at a time. For so little work, torch's overhead would be most of the cost."""
 
 from typing import NamedTuple
 

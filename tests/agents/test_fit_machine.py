@@ -1,0 +1,83 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from gym_nmrdp import InputError, RewardMachine
+from nmrdp_agents import fit_machine
+
+# 1 then 2 pays, each 0 in between costs, and ending half way is worth something.
+TRUE = RewardMachine([[0, 1, 0], [1, 1, 0]], [[0, 0, 0], [-0.25, 0, 1]], [0, 0.5])
+EVERY_WORD = [word for length in range(1, 7) for word in itertools.product(range(3), repeat=length)]
+
+
+def scored(machine, count, seed=0):
+    rng = np.random.default_rng(seed)
+    words = [rng.integers(machine.n_labels, size=rng.integers(1, 14)) for _ in range(count)]
+    return words, np.array([machine.total(word) for word in words])
+
+
+def worst_error(found, scale=1.0, true=TRUE):
+    return max(abs(found.total(word) / scale - true.total(word)) for word in EVERY_WORD)
+
+
+@pytest.mark.parametrize("scale", [1, -1e-9, 1e12])
+def test_exact_scores_of_any_scale_give_the_machine(scale):
+    words, scores = scored(TRUE, 200)
+    found = fit_machine(words, scale * scores, 3)
+    assert found.n_states == 2
+    assert worst_error(found, scale) < 1e-6
+
+
+def test_noise_adds_no_states():
+    words, scores = scored(TRUE, 1500)
+    found = fit_machine(words, scores + np.random.default_rng(1).normal(0, 0.5, 1500), 3)
+    assert found.n_states == 2
+    assert worst_error(found) < 0.15
+
+
+def test_it_finds_the_states_of_a_counter():
+    counter = RewardMachine([[u, (u + 1) % 5, u] for u in range(5)], np.zeros((5, 3)), [0, 0, 0, 1, 0])
+    found = fit_machine(*scored(counter, 600), 3)
+    assert found.n_states == 5
+    assert worst_error(found, true=counter) < 1e-6
+
+
+def test_pure_noise_gives_one_state_and_a_seed_fixes_the_result():
+    words, noise = scored(TRUE, 300)[0], np.random.default_rng(2).normal(size=300)
+    first, again = (fit_machine(words, noise, 3, seed=4) for _ in range(2))
+    assert first.n_states == 1
+    assert first.equivalent(again)
+
+
+@pytest.mark.parametrize(
+    ("words", "scores", "expected"),
+    [
+        ([[0, 1], [1], []], [3, 3, 3], [3, 3, 3]),
+        ([[0, 1]], [2], [2]),
+        ([[0, 1], [0, 1]], [0, 1], [0.5, 0.5]),
+        ([[0], [0], [1], [1]] * 20, [0, 1, 5, 6] * 20, [0.5, 0.5, 5.5, 5.5] * 20),
+    ],
+    ids=["constant", "one word", "contradiction", "contradictions"],
+)
+def test_degenerate_data_gives_the_simplest_machine(words, scores, expected):
+    found = fit_machine(words, scores, 2)
+    assert found.n_states == 1
+    assert [found.total(word) for word in words] == pytest.approx(expected, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("words", "scores", "message"),
+    [
+        ([], [], "nothing to fit"),
+        ([[0], [1]], [0, np.nan], r"returns\[1\]"),
+        ([[0], [1, 2]], [0, 1], r"words\[1\]"),
+        ([[0], [-1]], [0, 1], r"words\[1\]"),
+        ([[0.5], [1]], [0, 1], r"words\[0\]"),
+        ([0, 1], [0, 1], "a word is a sequence"),
+        ([[0], [1]], [0], "one score a word"),
+    ],
+)
+def test_bad_data_is_named(words, scores, message):
+    with pytest.raises(InputError, match=message):
+        fit_machine(words, scores, 2)
