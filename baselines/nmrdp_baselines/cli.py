@@ -20,6 +20,7 @@ app.command("list")(tasks.list_all)
 app.command()(tasks.show)
 app.command()(experiments.compare)
 app.command()(experiments.run)
+app.command()(experiments.report)
 app.command()(learning.learn)
 
 

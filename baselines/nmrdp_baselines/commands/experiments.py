@@ -1,4 +1,4 @@
-"""The commands that run agents."""
+"""The commands that run agents and report on them."""
 
 from contextlib import nullcontext
 from functools import partial
@@ -50,10 +50,20 @@ def run(
     if scheduler is not None and workers is not None:
         raise checks.InputError("--jobs sets local workers, so it does not go with --scheduler")
     jobs, skipped = read_experiment(experiment)
-    for case in skipped:
-        messages.print(f"skipped: {case}")
+    for first, *others in skipped.values():
+        messages.print(f"skipped: {first}" + f" (and {len(others)} more cases of this agent)" * bool(others))
     with nullcontext(_local(workers)) if scheduler is None else cluster.connected(scheduler, messages) as backend:
         _carry_out(jobs, out, backend)
+
+
+def report(folder: Annotated[Path, typer.Argument(help="A results folder. Its sweep may still be running.")]) -> None:
+    """Write report.html, with its figures as PNG and PDF and its tables as CSV, Markdown and LaTeX."""
+    from nmrdp_baselines.report import frame, page
+
+    runs = frame.load_curves(folder)
+    with store.locked(folder, "report"):
+        written = page.write_report(runs, folder)
+    output.print(f"Wrote {written}, {folder / 'figures'} and {folder / 'tables'}", soft_wrap=True)
 
 
 def _parse_agent(text: str) -> tuple[str, dict[str, Any]]:
@@ -68,12 +78,16 @@ def _local(workers: int | None) -> Backend:
 
 
 def _carry_out(jobs: list[Job], folder: Path, backend: Backend) -> None:
-    with store.locked(folder):
+    with store.locked(folder, "sweep"):
         try:
             failures = sweep(jobs, folder, backend, messages)
         except KeyboardInterrupt:
             messages.print("interrupted. Finished runs are stored, and the same command does the rest")
             raise typer.Exit(130) from None
+        except OSError as error:
+            messages.print(f"error: cannot go on in {folder}: {error}")
+            messages.print("Earlier runs are stored, and the same command does the rest")
+            raise typer.Exit(1) from None
         if store.run_files(folder):
             _summarise(folder)
     for failure in failures:
@@ -84,12 +98,12 @@ def _carry_out(jobs: list[Job], folder: Path, backend: Backend) -> None:
 
 
 def _summarise(folder: Path) -> None:
-    from nmrdp_baselines.report import figures, frame, tables
+    from nmrdp_baselines.report import export, figures, frame, tables
 
     runs = frame.load_curves(folder)
-    tables.write_csv(runs.drop(columns="curve"), folder / "summary.csv")
-    figures.write_overview(runs, folder / "regret.png")
+    export.write_csv(runs.drop(columns="curve"), folder / "summary.csv")
+    figures.write_curves(runs, figures.looks(runs), folder / "regret.png")
     for _, own in runs.groupby(frame.PROBLEM, sort=False):
-        table = tables.agent_table(own)
-        print_table(tables.problem_title(*own[frame.PROBLEM].iloc[0]), table.columns, table.to_numpy())
+        table = export.for_reading(tables.agent_table(own).filter(regex="^(?!exponent)"))
+        print_table(frame.problem_title(*own[frame.PROBLEM].iloc[0]), table.columns, table.to_numpy())
     output.print(f"Wrote {folder / 'summary.csv'} and {folder / 'regret.png'}", soft_wrap=True)

@@ -7,7 +7,9 @@ import pkgutil
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from gym_nmrdp import checks
@@ -90,8 +92,13 @@ def constructor(name: str) -> Callable[..., Any]:
 
 
 def source_fingerprint(name: str) -> str:
-    """Changes when the file that holds a user's agent does. Catalog agents have none."""
-    file = None if name in AGENTS else getattr(inspect.getmodule(constructor(name)), "__file__", None)
+    """Of the file that holds a user's agent, as this process first saw it. Catalog agents have none."""
+    return "" if name in AGENTS else _module_fingerprint(inspect.getmodule(constructor(name)))
+
+
+@cache
+def _module_fingerprint(module: ModuleType | None) -> str:
+    file = getattr(module, "__file__", None)
     return hashlib.sha256(Path(file).read_bytes()).hexdigest()[:16] if file else ""
 
 

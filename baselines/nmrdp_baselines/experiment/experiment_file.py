@@ -75,7 +75,7 @@ class ExperimentFile(Conditions):
 
 class Experiment(NamedTuple):
     jobs: list[Job]
-    skipped: list[str]
+    skipped: dict[str, list[str]]  # the cases of each agent
 
 
 def read_experiment(path: Path) -> Experiment:
@@ -83,13 +83,14 @@ def read_experiment(path: Path) -> Experiment:
     file = Document(path, MAX_BYTES).toml(ExperimentFile)
     _check_size(path, file)
     sys.path.append(str(path.resolve().parent))  # for agents kept beside the file; local workers inherit it
-    experiment = Experiment([], [])
+    experiment = Experiment([], {})
     for task_table in file.tasks:
         for task in _tasks(path, task_table):
             for agent_table in file.agents:
                 _add_jobs(experiment, path, file, task, agent_table, _conditions(file, task_table, agent_table))
     if not experiment.jobs:
-        raise checks.InputError(f"{path}: no agent fits any task. The first case: {experiment.skipped[0]}")
+        first = next(iter(experiment.skipped.values()))[0]
+        raise checks.InputError(f"{path}: no agent fits any task. The first case: {first}")
     return experiment
 
 
@@ -133,6 +134,6 @@ def _add_jobs(
         except DoesNotFit as error:
             if not file.skip_unfit:
                 raise checks.InputError(f"{path}: {case}: {error}. skip_unfit = true leaves such cases out") from None
-            experiment.skipped.append(f"{case}: {error}")
+            experiment.skipped.setdefault(table.agent, []).append(f"{case}: {error}")
         except checks.InputError as error:
             raise checks.InputError(f"{path}: {case}: {error}") from None

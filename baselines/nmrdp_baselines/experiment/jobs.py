@@ -63,6 +63,8 @@ class Job:
         return hashlib.sha256(text.encode()).hexdigest()[:20]
 
     def execute(self) -> Result:
+        if catalog.source_fingerprint(self.agent) != self.agent_fingerprint:
+            raise checks.InputError(f"the worker has another version of {self.agent}: update its file and restart it")
         settings = self.episodes, self.seed, self.feedback, self.noise, self.options
         return replace(Run(self.agent, self.task.task, *settings).execute(), learner=None)
 

@@ -37,11 +37,11 @@ def library_versions() -> dict[str, str]:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other commands out of a folder. The lock goes with the process, however that ends."""
+def locked(folder: Path, work: str) -> Iterator[None]:
+    """Keep other commands from doing the same work in a folder. The lock goes with the process, however that ends."""
     (folder / "runs").mkdir(parents=True, exist_ok=True)
     try:
-        lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
+        lock = filelock.FileLock(folder / f".{work}.lock").acquire(timeout=0)
     except filelock.Timeout:
         raise InputError(f"{folder} is in use by another nmrdp command") from None
     with lock:

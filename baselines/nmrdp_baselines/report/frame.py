@@ -24,6 +24,10 @@ def load_curves(folder: Path) -> pd.DataFrame:
     return load(folder, lambda result: {"curve": result.regret.cumsum()[checkpoints(len(result.regret)) - 1]})
 
 
+def problem_title(task: str, feedback: str, noise: float, episodes: int) -> str:
+    return f"{task}, {feedback} feedback, noise {noise:.12g}, {episodes:,} episodes"
+
+
 def checkpoints(episodes: int) -> Ints:
     return np.unique(np.ceil(np.linspace(0, episodes, CURVE_POINTS + 1)[1:]).astype(np.int64))
 
@@ -60,6 +64,7 @@ def _row(record: dict[str, Any], result: Result) -> dict[str, Any]:
         "options": json.dumps(result.options, sort_keys=True),
         **{name: record[name] for name in ("optimal_value", "uniform_value", "seconds", "algorithm")},
         **{name: record[name] for name in ("task_fingerprint", "agent_fingerprint", "format_version")},
+        "versions": ", ".join(f"{name} {version}" for name, version in record["versions"].items()),
     }
 
 

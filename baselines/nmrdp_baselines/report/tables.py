@@ -1,50 +1,79 @@
-"""Tables of results, and their forms on disk."""
+"""Tables of results, as numbers. A column x may have its 95% interval in "x low" and "x high"."""
 
-from pathlib import Path
+import itertools
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gym_nmrdp.files import replacing
-from gym_nmrdp.formats.episode_log import to_cell
-from nmrdp_baselines.report.statistics import interval
+from nmrdp_baselines.report import statistics
+from nmrdp_baselines.report.frame import checkpoints
 
-
-def figure(value: Any) -> str:
-    """Three significant digits, or all the whole ones."""
-    return "-" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-
-
-def with_interval(estimate: Any, low: Any, high: Any) -> str:
-    return figure(estimate) + ("" if np.isnan(low) else f" [{figure(low)}, {figure(high)}]")
-
-
-def problem_title(task: str, feedback: str, noise: float, episodes: int) -> str:
-    return f"{task}, {feedback} feedback, noise {noise:g}, {episodes:,} episodes"
+SAME, DIFFERENT = "the same", "different things"
+FIT_FROM = 0.1  # the share of a run that comes before the exponent's fit
+ALL_PAIRS_UP_TO = 30  # agents; more are compared only with the best
+NO_ROOM = 1e-9  # where uniform play loses no more than this share of the values, regret cannot be normalised
 
 
 def agent_table(runs: pd.DataFrame) -> pd.DataFrame:
     """A row for each agent on one problem, grouped by what it was told."""
+    ends = checkpoints(runs["episodes"].iloc[0])
+    fitted = ends >= FIT_FROM * ends[-1]
     return pd.DataFrame(
-        {
-            "agent": agent,
-            "told": own["told"].iloc[0],
-            "constants": own["constants"].iloc[0] or "-",
-            "estimator": own["estimator"].iloc[0],
-            "seeds": len(own),
-            "median regret": figure(own["regret"].median()),
-            "mean [95%]": with_interval(*interval(own["regret"].to_numpy())),
-            "final gap": figure(own["final_gap"].median()),
-        }
-        for agent, own in runs.groupby("agent", sort=False)
+        _about(own)
+        | {"seeds": len(own), "median regret": own["regret"].median()}
+        | _estimate("mean regret", statistics.interval(own["regret"].to_numpy()))
+        | {"final gap": own["final_gap"].median()}
+        | _estimate("exponent", statistics.exponent(ends[fitted], np.stack(own["curve"].tolist())[:, fitted]))
+        for _, own in runs.groupby("agent", sort=False)
     )
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    with replacing(path) as file:
-        file.write(table.map(_as_text).to_csv(index=False, lineterminator="\n").encode())
+def paired_table(runs: pd.DataFrame) -> pd.DataFrame:
+    """For pairs of agents on one problem, the first's regret less the second's on the seeds that they share."""
+    regret, about = runs.pivot(index="seed", columns="agent", values="regret"), runs.groupby("agent").first()
+    agents, told, estimator = regret.mean().sort_values().index, dict(about["told"]), dict(about["estimator"])
+    columns = {agent: regret[agent].to_numpy() for agent in agents}
+    pairs = itertools.islice(
+        itertools.combinations(agents, 2), None if len(agents) <= ALL_PAIRS_UP_TO else len(agents) - 1
+    )
+    rows = []
+    for first, second in pairs:
+        differences = columns[first] - columns[second]
+        if len(differences := differences[~np.isnan(differences)]):
+            rows.append(
+                {"agent": first, "against": second, "told": SAME if told[first] == told[second] else DIFFERENT}
+                | {"estimator": "exact" if estimator[first] == estimator[second] == "exact" else "sampled"}
+                | {"seeds": len(differences), "seeds won": int((differences < 0).sum())}
+                | _estimate("difference", statistics.paired(differences))
+            )
+    return pd.DataFrame(sorted(rows, key=lambda row: row["told"] != SAME))
 
 
-def _as_text(cell: Any) -> Any:
-    return to_cell(cell) if isinstance(cell, str) else cell
+def ranking_table(runs: pd.DataFrame) -> pd.DataFrame:
+    """Agents by the interquartile mean of regret over uniform play's, for one kind of feedback and noise.
+
+    Ranks run within what agents were told. An agent that lacks some of the tasks has none.
+    """
+    room = runs["optimal_value"] - runs["uniform_value"]
+    runs = runs.assign(normalised=runs["regret"] / runs["episodes"] / room)[
+        room > NO_ROOM * runs["optimal_value"].abs()
+    ]
+    if runs.empty:
+        return pd.DataFrame()
+    rows, n_tasks = [], runs.groupby(["task", "episodes"]).ngroups
+    for _, own in runs.groupby("agent"):
+        tasks = [values.to_numpy() for _, values in own.groupby(["task", "episodes"])["normalised"]]
+        estimate = _estimate("normalised regret", statistics.interquartile_mean(tasks))
+        rows.append(_about(own) | {"tasks": len(tasks), "runs": len(own)} | estimate)
+    table = pd.DataFrame(rows).sort_values(["told", "tasks", "normalised regret"], ascending=[True, False, True])
+    ranks = table[table["tasks"] == n_tasks].groupby("told")["normalised regret"].rank(method="min")
+    return table.assign(rank=ranks).reset_index(drop=True)
+
+
+def _about(runs: pd.DataFrame) -> dict[str, Any]:
+    return {name: runs[name].iloc[0] for name in ("agent", "told", "constants", "estimator")}
+
+
+def _estimate(name: str, estimate: tuple[Any, Any, Any]) -> dict[str, Any]:
+    return dict(zip((name, f"{name} low", f"{name} high"), map(float, estimate), strict=True))

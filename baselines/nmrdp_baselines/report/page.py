@@ -1,0 +1,78 @@
+"""The report: one page that needs no other file, with its figures and tables also on their own."""
+
+import base64
+from importlib import resources
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+import pandas as pd
+
+from nmrdp_baselines.report import export, figures, tables
+from nmrdp_baselines.report.frame import PROBLEM, problem_title
+
+MAX_RANKS_DRAWN = 100
+
+
+class Section(NamedTuple):
+    title: str
+    stem: str  # of its files
+    picture: str  # a PNG in base 64, or nothing
+    table: pd.DataFrame
+    pairs: pd.DataFrame | None = None
+
+
+def write_report(runs: pd.DataFrame, folder: Path) -> Path:
+    for name in ("figures", "tables"):
+        (folder / name).mkdir(exist_ok=True)
+    style = figures.looks(runs)
+    problems = [_problem(own, style, folder) for _, own in runs.groupby(PROBLEM)]
+    rankings = [_ranking(own, folder) for _, own in runs.groupby(["feedback", "noise"])]
+    template = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    page = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(template)
+    text = page.render(
+        name=folder.resolve().name,
+        n_runs=len(runs),
+        rankings=[section for section in rankings if section is not None],
+        problems=problems,
+        options=runs.drop_duplicates("agent")[["agent", "options"]].sort_values("agent"),
+        versions=sorted(set(runs["versions"])),
+        all_pairs_up_to=tables.ALL_PAIRS_UP_TO,
+    )
+    export.write_text(text, folder / "report.html")
+    return folder / "report.html"
+
+
+def _problem(runs: pd.DataFrame, style: dict[str, figures.Look], folder: Path) -> Section:
+    title = problem_title(*runs[PROBLEM].iloc[0])
+    stem, agents, pairs = export.file_stem(title), tables.agent_table(runs), tables.paired_table(runs)
+    png, pdf = _figure_paths(folder, stem)
+    figures.write_curves(runs, style, png, pdf)
+    export.write_table(agents, folder / "tables" / stem)
+    if len(pairs):
+        export.write_table(pairs, folder / "tables" / f"{stem}-pairs")
+    return Section(title, stem, _encoded(png), export.for_reading(agents), export.for_reading(pairs))
+
+
+def _ranking(runs: pd.DataFrame, folder: Path) -> Section | None:
+    title, table = (
+        f"Ranking, {runs['feedback'].iloc[0]} feedback, noise {runs['noise'].iloc[0]:.12g}",
+        tables.ranking_table(runs),
+    )
+    if table.empty:
+        return None
+    stem, picture = export.file_stem(title), ""
+    export.write_table(table, folder / "tables" / stem)
+    if 0 < table["rank"].count() <= MAX_RANKS_DRAWN:
+        png, pdf = _figure_paths(folder, stem)
+        figures.write_ranking(table, title, png, pdf)
+        picture = _encoded(png)
+    return Section(title, stem, picture, export.for_reading(table))
+
+
+def _figure_paths(folder: Path, stem: str) -> tuple[Path, Path]:
+    return folder / "figures" / f"{stem}.png", folder / "figures" / f"{stem}.pdf"
+
+
+def _encoded(picture: Path) -> str:
+    return base64.b64encode(picture.read_bytes()).decode()
