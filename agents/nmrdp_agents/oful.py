@@ -3,7 +3,7 @@
 Knows: the machine's transitions and the dynamics. Needs only totals.
 It plays the policy whose expected features x maximise x . estimate + radius * |x| in the Lambda^-1 norm.
 Guarantee, with theory constants: the ellipsoid always holds the true rewards and the index played is at
-least V*, with chance 1 - delta. docs/agents.md derives the regret of each solver from that.
+least V*, with chance 1 - delta. docs/theory.md derives the regret of each solver from that.
 Departures: the index is convex, so maximising it is hard. solver="exact" lists all policies, on tiny tasks.
 solver="ascent" alternates planning with the ellipsoid's best reward, from random starts; its guarantee
 needs a radius about sqrt(d) times larger, which theory constants use. Edge features are the default.
