@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from common import IMAGES
 from gym_nmrdp.rendering.style import COLOURS
@@ -24,6 +25,9 @@ def draw(axes: Axes, x: Sequence[float], samples: np.ndarray, name: str, look: i
     axes.fill_between(x, low, high, color=COLOURS[look], alpha=0.15, linewidth=0)
     axes.set_xticks(x, [f"{value:,g}" for value in x])
     axes.set_xticks([], minor=True)
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    axes.yaxis.set_major_formatter("{x:,g}")
+    axes.set_yticks([], minor=True)
     axes.grid(visible=True, alpha=0.25)
     return "{:.2f} [{:.2f}, {:.2f}]".format(*exponent(np.array(x), samples)).replace(" [nan, nan]", "")
 
