@@ -26,6 +26,7 @@ app.command()(learning.learn)
 
 def main() -> None:
     """Exit status: 0 done, 1 some work failed, 2 bad input, 130 interrupted."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # users' names may be any text
     warnings.showwarning = lambda message, *_, **__: messages.print(f"warning: {message}")
     try:
         app()

@@ -1,3 +1,6 @@
+import io
+import sys
+
 import gymnasium as gym
 import matplotlib.image
 import numpy as np
@@ -80,3 +83,10 @@ def test_bad_arguments(nmrdp, tmp_path, monkeypatch, count, arguments, message):
     monkeypatch.chdir(tmp_path)
     refused = nmrdp("learn", write_log(tmp_path / "log.csv", len, count=count), *arguments)
     assert (refused.status, message in refused.err) == (2, True)
+
+
+def test_a_terminal_that_lacks_a_labels_characters_gets_escapes(nmrdp, tmp_path, monkeypatch):
+    log = write_log(tmp_path / "log.csv", lambda word: word.count("é"), letters="aé", count=20)
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert nmrdp("learn", log, "--out", tmp_path / "machine.json").status == 0
+    assert rb"\xe9" in sys.stdout.buffer.getvalue()
