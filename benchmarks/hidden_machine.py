@@ -69,7 +69,7 @@ def worst_over_gaps(constants: str, cases: list[tuple[int, int]]) -> np.ndarray:
 def lock() -> None:
     studies = {
         "episodes K, with 16 codes": [(4, 1000 * 2**i) for i in range(6)],
-        "codes W, with 8,000 episodes": [(length, 8000) for length in range(2, 8)],
+        "codes W, with 16,000 episodes": [(length, 16_000) for length in range(4, 10)],
     }
     (figure, all_axes), rows = panels(1, 2), []
     for axes, (title, cases) in zip(all_axes, studies.items(), strict=True):

@@ -5,6 +5,7 @@ It keeps a count and a mean for each of the W = L^H label words, and plays the p
 expected upper bound. That policy remembers the whole prefix.
 Guarantee, with theory constants and a return that depends on the word alone: with chance 1 - delta no upper bound
 is ever below its word's return, and the regret is of order sqrt(W K) up to logarithms.
+Tuned constants put log(K / n) in the bonus. With no logarithm, one unlucky score could bury the best word for ever.
 """
 
 import math
@@ -18,7 +19,6 @@ from gym_nmrdp.world import World
 from nmrdp_agents.protocol import DoesNotFit, Episode, Setting, uses_theory
 
 MAX_BACKUPS = 2**24  # in one episode's plan
-TUNED_DEVIATIONS = 2.0
 
 
 class TreeUCB:
@@ -33,10 +33,9 @@ class TreeUCB:
         self._setting, self._dynamics = setting, dynamics
         self._prefixes = np.arange(W * L).reshape(W, L) % W  # a prefix is a number in base L
         self._unpaid = np.zeros((1, W, L))
-        deviations = math.sqrt(2 * math.log(2 * W * setting.episodes / delta)) if theory else TUNED_DEVIATIONS
-        self._width, self._top = deviations * setting.total_noise, H * setting.scaled_reward(setting.reward_range[1])
+        self._proven_log = math.log(2 * W * setting.episodes / delta) if theory else None
         self._counts, self._sums = np.zeros(W), np.zeros(W)
-        self.upper: Floats = np.full(W, self._top)  # in spans
+        self.upper: Floats = np.full(W, H * setting.scaled_reward(setting.reward_range[1]))  # in spans
 
     def plan(self) -> Policy:
         world = self._dynamics.outcomes, self._dynamics.n_actions
@@ -46,4 +45,6 @@ class TreeUCB:
         word = episode.memory_states(self._prefixes)[-1]
         self._counts[word] += 1
         self._sums[word] += self._setting.scaled_total(episode.total)
-        self.upper[word] = self._sums[word] / self._counts[word] + self._width / math.sqrt(self._counts[word])
+        n = self._counts[word]
+        log = self._proven_log or math.log(max(self._setting.episodes / n, 1))
+        self.upper[word] = self._sums[word] / n + self._setting.total_noise * math.sqrt(2 * log / n)

@@ -212,3 +212,8 @@ def test_tree_ucb_tries_each_code_once_and_refuses_long_words():
     assert sorted(run("tree-ucb", make_task("NMRDP-Lock-v0", length=4), 40).regret) == [0] * 25 + [1] * 15
     with pytest.raises(InputError, match=r"5\^30 label words.*use machine-psrl"):
         run("tree-ucb", "NMRDP-Sequence-v0")
+
+
+def test_tuned_tree_ucb_returns_to_a_word_that_was_unlucky():
+    task = make_task("NMRDP-Lock-v0", length=2, gap=0.25)
+    assert max(run("tree-ucb", task, 2000, seed, "trajectory", 0.5).final_gap for seed in range(30)) < 0.05
