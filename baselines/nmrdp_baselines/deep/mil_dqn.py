@@ -29,7 +29,11 @@ STEP_GAMMA = 0.95
 
 
 class MILDQN:
-    """`collect` episodes are played before the first fit, and each fit takes `updates` gradient steps."""
+    """`collect` episodes are played before the first fit, and each fit takes `updates` gradient steps.
+
+    `learning_rate`, `gradient_steps` and `exploration` are the DQN's. It explores for long, since a greedy policy
+    for a poor first model never meets the rewards that would correct it.
+    """
 
     def __init__(
         self,
@@ -39,11 +43,19 @@ class MILDQN:
         updates: int = 400,
         hidden_size: int = HIDDEN_SIZE,
         learning_rate: float = 1e-3,
+        gradient_steps: int = 4,
+        exploration: float = 0.5,
     ) -> None:
         self._setting, self._design = setting, Design("skip", [setting.n_labels], hidden_size)
         self._collect = min(checks.integer("collect", collect, 1), max(setting.episodes // 2, 1))
         self._updates = checks.integer("updates", updates, 1)
-        self._dqn = DQN(setting, learning_rate=learning_rate, gamma=STEP_GAMMA)
+        self._dqn = DQN(
+            setting,
+            learning_rate=learning_rate,
+            gamma=STEP_GAMMA,
+            gradient_steps=gradient_steps,
+            exploration=exploration,
+        )
 
     def train(self, task: NMRDP, rng: np.random.Generator) -> Measured:
         self.reward_model = new_model(self._design, rng)
