@@ -4,6 +4,7 @@ import sys
 import warnings
 
 import typer
+from rich.text import Text
 
 from gym_nmrdp import InputError
 from nmrdp_baselines.commands import experiments, learning, tasks
@@ -27,7 +28,7 @@ app.command()(learning.learn)
 def main() -> None:
     """Exit status: 0 done, 1 some work failed, 2 bad input, 130 interrupted."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # users' names may be any text
-    warnings.showwarning = lambda message, *_, **__: messages.print(f"warning: {message}")
+    warnings.showwarning = lambda message, *_, **__: messages.print(Text.from_ansi(f"warning: {message}").plain)
     try:
         app()
     except InputError as error:

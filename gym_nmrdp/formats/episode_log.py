@@ -89,7 +89,8 @@ class LogBuilder:
             raise self.error(
                 line,
                 f"episode {name!r} has the score {score:g} here and {episode.score:g} on line {episode.score_line}. "
-                "If these are per-step rewards, name the column step_reward",
+                "An episode has one name and one total. If these are per-step rewards, and not running totals, "
+                "name the column step_reward",
             )
 
     def finish(self) -> EpisodeLog:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 
 from gym_nmrdp import checks
 from gym_nmrdp.alphabet import Alphabet, label_name
@@ -17,6 +16,7 @@ from gym_nmrdp.arrays import Bools, frozen
 from gym_nmrdp.formats.toy_text import ToyText, read_toy_text
 from gym_nmrdp.layout import Layout
 from gym_nmrdp.machine import RewardMachine
+from gym_nmrdp.reachability import reachable
 from gym_nmrdp.task import NMRDP
 from gym_nmrdp.world import Labelling, World
 
@@ -84,8 +84,5 @@ def import_world(
 
 def _live_states(model: ToyText) -> Bools:
     """Those that an episode can be in before it ends."""
-    S, goes_on = len(model.initial), ~model.terminated & (model.probability > 0)
-    edges = model.pair[goes_on] // model.n_actions, model.next_state[goes_on]
-    graph = scipy.sparse.csr_array((np.ones(goes_on.sum()), edges), shape=(S, S))
-    distance = scipy.sparse.csgraph.dijkstra(graph, indices=np.flatnonzero(model.initial), min_only=True)
-    return np.isfinite(distance[0] if isinstance(distance, tuple) else distance)
+    goes_on = ~model.terminated & (model.probability > 0)
+    return reachable(model.initial, model.pair[goes_on] // model.n_actions, model.next_state[goes_on])

@@ -1,5 +1,6 @@
 """Task files: a world and a reward in TOML. docs/tasks.md has the format."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -7,10 +8,10 @@ import numpy as np
 from pydantic import Field
 
 from gym_nmrdp import checks
-from gym_nmrdp.alphabet import Alphabet
+from gym_nmrdp.alphabet import Alphabet, propositions
 from gym_nmrdp.files import PathLike
 from gym_nmrdp.formats.edges import Edge, machine_from_edges
-from gym_nmrdp.formats.imported import import_world
+from gym_nmrdp.formats.imported import ENDED, import_world
 from gym_nmrdp.formats.ltlf import compile_ltlf
 from gym_nmrdp.formats.machine_file import read_machine
 from gym_nmrdp.formats.schema import Document, Table
@@ -18,6 +19,7 @@ from gym_nmrdp.formats.text_map import parse_map
 from gym_nmrdp.grid import grid_alphabet, grid_task
 from gym_nmrdp.machine import RewardMachine
 from gym_nmrdp.planning import warn_if_never_paid
+from gym_nmrdp.reachability import reachable
 from gym_nmrdp.task import MAX_HORIZON, NMRDP
 
 MAX_BYTES = 2 * 2**20
@@ -88,7 +90,17 @@ def load_task(path: PathLike, **options: Any) -> NMRDP:
         except checks.InputError as error:
             raise checks.InputError(f"{path}: {error}") from None
         task = imported.task(_machine(document, file.reward, imported.alphabet), horizon)
+    _warn_if_never_true(task, path)
     return warn_if_never_paid(task, path)
+
+
+def _warn_if_never_true(task: NMRDP, path: PathLike) -> None:
+    out, sources = task.world.outcomes, task.world.pairs // task.n_actions
+    shown = np.unique(out.label[reachable(task.world.initial, sources, out.next_state)[sources]])
+    never = set(propositions(task.alphabet)).difference(ENDED, *(task.alphabet[label] for label in shown))
+    if never:
+        message = f"{path}: {', '.join(sorted(never))} can never hold, since no step ends in such a state"
+        warnings.warn(message, checks.TaskWarning, stacklevel=3)
 
 
 def _check_keys(document: Document, name: str, table: Table, kinds: dict[str, list[str]]) -> None:

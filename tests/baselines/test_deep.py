@@ -1,3 +1,5 @@
+from functools import partial
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from stable_baselines3.common.logger import Logger
 from gym_nmrdp import InputError, make_task, solve
 from gym_nmrdp.wrappers import ObserveLabels, ObserveTime, RecordRegret, RevealAutomatonState
 from nmrdp_baselines import run
-from nmrdp_baselines.deep import RegretCallback, score_model
+from nmrdp_baselines.deep import RegretCallback, SB3Agent, score_model
 from oracles import random_dense, share_lost
 
 torch.set_num_threads(1)
@@ -103,3 +105,19 @@ def test_deep_agents_learn(agent, feedback):
     result = run(agent, make_task("NMRDP-Sequence-v0", size=2, sequence="ab", horizon=8), 403, feedback=feedback)
     assert result.regret.shape == (403,)
     assert share_lost(result) < 0.4
+
+
+def test_the_callback_refuses_another_task_than_the_models():
+    model = PPO("MlpPolicy", gym.make("NMRDP-Sequence-v0", sequence="ab"), n_steps=30, batch_size=30)
+    with pytest.raises(InputError, match="another task"):
+        model.learn(30, callback=RegretCallback(gym.make("NMRDP-Sequence-v0")))
+
+
+def test_a_users_algorithm_learns_as_an_agent():
+    def mine(setting, learning_rate=0.01):
+        algorithm = partial(PPO, "MlpPolicy", learning_rate=learning_rate, n_steps=2, batch_size=16)
+        return SB3Agent(setting, algorithm, labels=1, envs=8)
+
+    result = run(mine, make_task("NMRDP-Lock-v0", length=2), 160)
+    assert (len(result.regret), result.estimator, result.told) == (160, "exact", ())
+    assert result.final_gap < 0.1 < result.regret[0]

@@ -78,4 +78,8 @@ def test_a_changed_task_file_or_setting_never_mixes_with_old_results(nmrdp, tmp_
     runs = load_results(tmp_path / "out")
     assert sorted(runs["task"]) == ["task.toml #1", "task.toml #2"]
     assert sorted(runs["agent"]) == ["mine #1", "mine #2"]
+    for delta in (0.3, 0.4, 0.5):
+        sweep(TASK_FILE, delta)
+    numbered = load_results(tmp_path / "out").sort_values("agent")["result"]
+    assert [result.options["delta"] for result in numbered] == [0.1, 0.2, 0.3, 0.4, 0.5]
     assert runs["versions"].str.contains("numpy").all()

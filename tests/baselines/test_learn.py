@@ -90,3 +90,8 @@ def test_a_terminal_that_lacks_a_labels_characters_gets_escapes(nmrdp, tmp_path,
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
     assert nmrdp("learn", log, "--out", tmp_path / "machine.json").status == 0
     assert rb"\xe9" in sys.stdout.buffer.getvalue()
+
+
+def test_a_large_gain_on_few_episodes_is_not_called_no_evidence(nmrdp, tmp_path):
+    log = write_log(tmp_path / "log.csv", lambda word: "abc" in "".join(word), count=100)
+    assert "History may matter" in nmrdp("learn", log, "--out", tmp_path / "out.json").out

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 import scipy.stats
 
-from nmrdp_baselines import Result
+from nmrdp_baselines import Result, load_results
 from nmrdp_baselines.experiment import store
 from nmrdp_baselines.experiment.jobs import NamedTask, checked_jobs
-from nmrdp_baselines.report import figures, frame, statistics
+from nmrdp_baselines.report import figures, frame, statistics, tables
 
 HOSTILE = r"=_<script>$\input{x}$|%&../"
 K = 400
@@ -93,3 +93,10 @@ def test_the_statistics_agree_with_scipy():
 def test_a_folder_with_no_runs(nmrdp, tmp_path):
     refused = nmrdp("report", tmp_path / "absent")
     assert (refused.status, "holds no runs" in refused.err, (tmp_path / "absent").exists()) == (2, True, False)
+
+
+def test_an_agent_with_its_own_number_of_episodes_costs_no_other_its_rank(nmrdp, tmp_path):
+    for agents, episodes in (("psrl,ucbvi", 20), ("ucbvi-rm", 10)):
+        nmrdp("compare", "NMRDP-Coffee-v0", "--agents", agents, "--episodes", episodes, "--jobs", 1, "--out", tmp_path)
+    ranked = tables.ranking_table(load_results(tmp_path)).dropna(subset="rank")
+    assert sorted(ranked["agent"]) == ["psrl", "ucbvi"]

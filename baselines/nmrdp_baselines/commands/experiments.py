@@ -21,7 +21,7 @@ Workers = Annotated[int | None, typer.Option("--jobs", help="Worker processes. D
 
 def compare(
     task: Task,
-    agents: Annotated[str, typer.Option(help="Names, with any options: ucbvi,oful:constants=theory")],
+    agents: Annotated[str, typer.Option(help="Names, with any options: ucbvi,oful:constants=theory:delta=0.1")],
     out: Out,
     episodes: int = 2000,
     seeds: Annotated[int, typer.Option(help="Runs seeds 0 to N - 1.")] = 3,
@@ -69,6 +69,8 @@ def report(folder: Annotated[Path, typer.Argument(help="A results folder. Its sw
 def _parse_agent(text: str) -> tuple[str, dict[str, Any]]:
     """`name:option=value:...`, where the name may itself be `module:Class`."""
     parts = [part.strip() for part in text.split(":")]
+    if "=" in parts[0]:
+        raise checks.InputError(f"{text!r} names no agent. Put colons between options: name:this=1:that=2")
     return ":".join(x for x in parts if "=" not in x), parse_options(x for x in parts if "=" in x)
 
 

@@ -52,8 +52,11 @@ def learn(
     errors = {"the mean score": found.constant, "Markov": found.markov, fitted: found.learned}
     rows = ((name, f"{squares.mean():.4g}") for name, squares in errors.items())
     print_table(f"On {len(found.learned):,} held-out episodes", ("model", "mean squared error"), rows)
+    gain = "memory lowers the error by {:.3g} (standard error {:.2g})".format(*found.gain)
     if found.history_matters:
-        output.print("History matters: memory lowers the error by {:.3g} (standard error {:.2g}).".format(*found.gain))
+        output.print(f"History matters: {gain}.")
+    elif found.promising:
+        output.print(f"History may matter: {gain}. More episodes would settle it.")
     else:
         output.print("No evidence that history matters: memory does not clearly lower the error.")
     output.print(f"Wrote {written}", soft_wrap=True)

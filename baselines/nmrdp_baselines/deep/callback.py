@@ -10,6 +10,7 @@ from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats
 from gym_nmrdp.wrappers.base import Env
 from nmrdp_baselines.deep.scoring import Scorer
+from nmrdp_baselines.experiment.jobs import fingerprint
 
 
 class RegretCallback(BaseCallback):
@@ -43,6 +44,8 @@ class RegretCallback(BaseCallback):
         H = self._scorer.task.horizon
         if isinstance(self.training_env, VecEnvWrapper):
             raise checks.InputError(f"cannot score through {type(self.training_env).__name__}: use RecordRegret")
+        if set(map(fingerprint, self.training_env.get_attr("task"))) != {fingerprint(self._scorer.task)}:
+            raise checks.InputError("the model trains on another task than the callback's env has: make them alike")
         if isinstance(self.model, DQN):
             every = self.model.train_freq
             assert isinstance(every, TrainFreq)

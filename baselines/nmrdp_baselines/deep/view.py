@@ -12,6 +12,7 @@ from gym_nmrdp.arrays import Ints
 from gym_nmrdp.automata import explore
 from gym_nmrdp.wrappers.base import Env, task_env
 from gym_nmrdp.wrappers.observations import History, HistoryObserver, ObserveLabels, RevealAutomatonState
+from gym_nmrdp.wrappers.record import RecordEpisodes
 from gym_nmrdp.wrappers.regret import RecordRegret
 from nmrdp_baselines.deep.learned_reward import LearnedReward
 
@@ -25,6 +26,7 @@ TRANSPARENT = (
     gym.wrappers.PassiveEnvChecker,
     gym.wrappers.RecordEpisodeStatistics,
     Monitor,
+    RecordEpisodes,
     RecordRegret,
 )
 

@@ -70,7 +70,7 @@ class Run:
             self._agent = knowledge.build(make, task, self._setting, agent_rng, self.options)
         elif options:
             raise checks.InputError(f"{name} is already built, so it cannot take the options {list(options)}")
-        self._trains_itself = self._entry is not None and self._entry.deep
+        self._trains_itself = any(kind.__module__.startswith(catalog.DEEP) for kind in type(self._agent).__mro__)
         if not self._trains_itself and not isinstance(self._agent, Agent):
             raise checks.InputError(f"{name} is not an agent: it needs the methods plan() and update(episode)")
 

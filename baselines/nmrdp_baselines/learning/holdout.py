@@ -16,6 +16,7 @@ from nmrdp_agents import fit_machine
 
 MIN_EPISODES, HELD_OUT_SHARE = 10, 0.2
 CLEAR_DEVIATIONS, CLEAR_SHARE = 3.0, 0.001  # a clear gain is both, the second of the scores' variance
+LARGE_SHARE = 0.1  # of the Markov model's error
 
 
 class Comparison(NamedTuple):
@@ -36,6 +37,11 @@ class Comparison(NamedTuple):
     def history_matters(self) -> bool:
         gain, stderr = self.gain
         return bool(gain > CLEAR_DEVIATIONS * stderr and gain > CLEAR_SHARE * self.constant.mean() > 0)
+
+    @property
+    def promising(self) -> bool:
+        """The gain is large, though there may be too few episodes to be sure of it."""
+        return bool(self.gain[0] > max(LARGE_SHARE * self.markov.mean(), CLEAR_SHARE * self.constant.mean()))
 
 
 def compare_machine(log: EpisodeLog, seed: int, max_states: int) -> Comparison:

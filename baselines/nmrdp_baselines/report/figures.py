@@ -116,7 +116,8 @@ def write_ranking(table: pd.DataFrame, title: str, *paths: Path) -> None:
                 axes.plot(row["normalised regret"], y, "o", color=colour, mfc=colour if exact else "white", ms=5)
                 names.append(textwrap.shorten(row["agent"], 70) + ("" if exact else " (SAMPLED)"))
         axes.axvline(1, color="grey", linestyle=":")
-        axes.set_xscale("symlog", linthresh=0.01, linscale=0.5)
+        linear_below = 0.01 if ranked["normalised regret"].min() < 0.1 else 0.1
+        axes.set_xscale("symlog", linthresh=linear_below, linscale=0.5)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.set_yticks(range(len(names)), names)
         for heading in headings:

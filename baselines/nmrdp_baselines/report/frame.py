@@ -35,7 +35,7 @@ def checkpoints(episodes: int) -> Ints:
 def load(folder: PathLike, extra: Callable[[Result], dict[str, Any]]) -> pd.DataFrame:
     """One row a run, with the further columns that `extra` makes of its result."""
     rows = []
-    for path in store.run_files(Path(folder)):
+    for path in sorted(store.run_files(Path(folder)), key=lambda path: path.stat().st_mtime_ns):
         try:
             record, result = store.read_run(path)
         except store.DamagedRun as error:
@@ -69,8 +69,8 @@ def _row(record: dict[str, Any], result: Result) -> dict[str, Any]:
 
 
 def _one_to_one(names: "pd.Series[str]", contents: "pd.Series[str]") -> "pd.Series[str]":
-    """One name for each content. Where contents share a name, as after an edit to a task file, number them."""
-    name_of = names.groupby(contents).agg(lambda given: min(given, key=lambda name: (len(name), name)))
+    """One name for each content. Where contents share a name, as after an edit, number them in their order."""
+    name_of = names.groupby(contents, sort=False).agg(lambda given: min(given, key=lambda name: (len(name), name)))
     number = name_of.groupby(name_of).cumcount() + 1
     name_of = name_of.where(~name_of.duplicated(keep=False), name_of + " #" + number.astype(str))
     return contents.map(name_of)

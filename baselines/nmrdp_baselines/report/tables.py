@@ -1,6 +1,7 @@
 """Tables of results, as numbers. A column x may have its 95% interval in "x low" and "x high"."""
 
 import itertools
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ def paired_table(runs: pd.DataFrame) -> pd.DataFrame:
 def ranking_table(runs: pd.DataFrame) -> pd.DataFrame:
     """Agents by the interquartile mean of regret over uniform play's, for one kind of feedback and noise.
 
-    Ranks run within what agents were told. An agent that lacks some of the tasks has none.
+    Ranks run within what agents were told. An agent that lacks a task, or has its own length of run, has none.
     """
     room = runs["optimal_value"] - runs["uniform_value"]
     runs = runs.assign(normalised=runs["regret"] / runs["episodes"] / room)[
@@ -61,13 +62,20 @@ def ranking_table(runs: pd.DataFrame) -> pd.DataFrame:
     ]
     if runs.empty:
         return pd.DataFrame()
-    rows, n_tasks = [], runs.groupby(["task", "episodes"]).ngroups
-    for _, own in runs.groupby("agent"):
+    rows, problems = [], {}
+    for agent, own in runs.groupby("agent"):
+        problems[agent] = frozenset(zip(own["task"], own["episodes"], strict=True))
         tasks = [values.to_numpy() for _, values in own.groupby(["task", "episodes"])["normalised"]]
         estimate = _estimate("normalised regret", statistics.interquartile_mean(tasks))
         rows.append(_about(own) | {"tasks": len(tasks), "runs": len(own)} | estimate)
     table = pd.DataFrame(rows).sort_values(["told", "tasks", "normalised regret"], ascending=[True, False, True])
-    ranks = table[table["tasks"] == n_tasks].groupby("told")["normalised regret"].rank(method="min")
+    shared = Counter(problems.values())
+    usual = max(shared, key=lambda ran: (len(ran), shared[ran]))
+    ranks = (
+        table[[problems[agent] == usual for agent in table["agent"]]]
+        .groupby("told")["normalised regret"]
+        .rank(method="min")
+    )
     return table.assign(rank=ranks).reset_index(drop=True)
 
 

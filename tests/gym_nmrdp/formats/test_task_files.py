@@ -147,3 +147,10 @@ def test_an_ended_world_freezes():
     states = [env.step(1)[0] for _ in range(100)]
     assert len(set(states[50:])) == 1
     assert states[-1] in (5, 7, 11, 12, 15)
+
+
+def test_a_proposition_that_can_never_hold_gets_a_warning(tmp_path):
+    world = 'gymnasium = "CliffWalking-v1"\nlabels = { cliff = [37, 38], goal = [47] }'
+    (tmp_path / "task.toml").write_text(f'horizon = 20\n[world]\n{world}\n[reward]\nltlf = "F goal & G !cliff"')
+    with pytest.warns(TaskWarning, match=": cliff can never hold"):
+        load_task(tmp_path / "task.toml")
