@@ -93,5 +93,5 @@ def test_a_terminal_that_lacks_a_labels_characters_gets_escapes(nmrdp, tmp_path,
 
 
 def test_a_large_gain_on_few_episodes_is_not_called_no_evidence(nmrdp, tmp_path):
-    log = write_log(tmp_path / "log.csv", lambda word: "abc" in "".join(word), count=100)
+    log = write_log(tmp_path / "log.csv", lambda word: "abc" in "".join(word), count=60)  # 12 are held out
     assert "History may matter" in nmrdp("learn", log, "--out", tmp_path / "out.json").out
