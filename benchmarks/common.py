@@ -2,6 +2,7 @@
 
 import multiprocessing
 import resource
+import statistics
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -20,6 +21,12 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.process_time() - started)
     return min(times)
+
+
+def in_turn(*measures: Callable[[], float], rounds: int = 5) -> list[float]:
+    """The median of each measure. They take turns, so that a slow spell of the computer falls on all alike."""
+    results = [[measure() for measure in measures] for _ in range(rounds)]
+    return [statistics.median(own) for own in zip(*results, strict=True)]
 
 
 def _peak_after(work: Callable[..., object], *arguments: Any) -> float:

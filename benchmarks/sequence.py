@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from common import check, cpu_seconds, in_parallel, peak_megabytes, print_table, run_parts
+from common import check, cpu_seconds, in_parallel, in_turn, peak_megabytes, print_table, run_parts
 from nmrdp_baselines import run
 from nmrdp_baselines.experiment.catalog import AGENTS
 
@@ -50,17 +50,18 @@ def regret() -> bool:
 
 
 def cost() -> bool:
-    def seconds(agent: str, episodes: int, noise: float = 0.0, repeats: int = 3) -> float:
+    def seconds(agent: str, episodes: int, noise: float = 0.0, repeats: int = 1) -> float:
         feedback = "trajectory" if noise else "step"
         return cpu_seconds(partial(run, agent, TASK, episodes, 0, feedback, noise), repeats)
 
-    met, reference = [], seconds("ucbvi", 10_000)
+    met = []
     for agent in ("ucbvi-rm", "psrl", "ts", "ucbvi-ts"):
-        met.append(check(f"{agent}'s speed over ucbvi's", reference / seconds(agent, 10_000), at_least=1 / 3))
+        reference, own = in_turn(partial(seconds, "ucbvi", 10_000), partial(seconds, agent, 10_000))
+        met.append(check(f"{agent}'s speed over ucbvi's", reference / own, at_least=1 / 3))
         growth = peak_megabytes(run, agent, TASK, 210_000) - peak_megabytes(run, agent, TASK, 10_000)
         # The record is 16 bytes an episode, and the rest allows for the allocator.
         met.append(check(f"{agent}'s bytes for each further episode", growth * 2**20 / 200_000, at_most=24))
-    short, long = seconds("machine-psrl", EPISODES, 0.3, 2), seconds("machine-psrl", 10 * EPISODES, 0.3, 1)
+    short, long = seconds("machine-psrl", EPISODES, 0.3, 2), seconds("machine-psrl", 10 * EPISODES, 0.3)
     return all([*met, check("machine-psrl's time for ten times the episodes", long / short, at_most=12)])
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from common import ROOT, check, cpu_seconds, peak_megabytes
+from common import ROOT, check, cpu_seconds, in_turn, peak_megabytes
 from gym_nmrdp import NMRDP, TaskWarning, make_task, solve
 from nmrdp_baselines import run
 
@@ -24,6 +24,11 @@ def install_peer() -> None:
         subprocess.run([*pip, *PEER_NEEDS.split()], check=True)
         subprocess.run([*pip, "--no-deps", "rlberry==0.7.3", "rlberry-scool==0.7.3"], check=True)
         (PEER / "ready").touch()
+
+
+def our_rate(task: NMRDP, episodes: int = 2000) -> float:
+    run("ucbvi", task, 1)  # compiling is not timed, for the peer either
+    return episodes / cpu_seconds(partial(run, "ucbvi", task, episodes), repeats=1)
 
 
 def peer_rate(task: NMRDP, episodes: int) -> float:
@@ -69,7 +74,7 @@ def main() -> bool:
     met = []
     for size, horizon, peer_episodes, target in ((3, 30, 2000, 5), (10, 100, 50, 25)):
         task = sequence(size, horizon)
-        ours, theirs = 2000 / cpu_seconds(partial(run, "ucbvi", task, 2000)), peer_rate(task, peer_episodes)
+        ours, theirs = in_turn(partial(our_rate, task), partial(peer_rate, task, peer_episodes))
         what = f"{4 * size**2} product states, H = {horizon}: {ours:,.0f} episodes/s over rlberry's {theirs:,.1f}"
         met.append(check(what, ours / theirs, at_least=target))
 

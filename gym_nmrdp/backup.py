@@ -42,14 +42,14 @@ def _induct(
         later = values[h + 1]
         for s in range(S):
             for u in range(U):
-                best, best_action = -np.inf, 0
+                best, best_action, moves = -np.inf, 0, next_state[u]
                 for a in range(A):
-                    pair = s * A + a
-                    row = pair if by_pair else 0
-                    q = 0.0
-                    for o in range(start[pair], stop[pair]):
-                        paid = base[o] + reward[row, u, label[o]]
-                        q += probability[o] * (paid + later[successor[o], next_state[u, label[o]]])
+                    pair, q = np.uint64(s * A + a), 0.0  # unsigned: numba then skips its check for negatives
+                    paid = reward[pair if by_pair else np.uint64(0), u]
+                    for o in range(np.uint64(start[pair]), np.uint64(stop[pair])):
+                        shown = np.uint64(label[o])
+                        ahead = later[np.uint64(successor[o]), np.uint64(moves[shown])]
+                        q += probability[o] * (base[o] + paid[shown] + ahead)
                     if q > best:
                         best, best_action = q, a
                 values[h, s, u] = best
