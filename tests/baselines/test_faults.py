@@ -63,7 +63,10 @@ def held(tmp_path):
     def start(*arguments):
         (tmp_path / "hold").touch()
         command = [sys.executable, "-m", "nmrdp_baselines.cli", *map(str, arguments)]
+        # A suite started in the background ignores Ctrl-C, and its children would inherit that.
+        inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
         processes.append(subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True))
+        signal.signal(signal.SIGINT, inherited)
         deadline = time.monotonic() + 200
         while not (tmp_path / "waiting").exists():
             assert processes[-1].poll() is None and time.monotonic() < deadline
