@@ -13,6 +13,7 @@ for source in wheels/*.whl "git+file://$root"; do
     venv/bin/python -c 'import importlib.util, sys; sys.exit(importlib.util.find_spec("torch") is not None)'
     rm -rf out
     venv/bin/nmrdp compare NMRDP-Sequence-v0 --agents ucbvi,oful --episodes 200 --seeds 2 --out out
-    test -s out/regret.png
+    venv/bin/nmrdp report out
+    test -s out/regret.png -a -s out/report.html
     { venv/bin/nmrdp compare NMRDP-Sequence-v0 --agents dqn --out out 2>&1 || true; } | grep "needs the deep extra"
 done

@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import check, peak_megabytes, run_parts
+from common import ROOT, check, peak_megabytes, run_parts
 from nmrdp_baselines import load_results, run
 from nmrdp_baselines.commands.experiments import compare
 
@@ -42,6 +42,12 @@ def short_runs() -> bool:
     return all([check(what, 1 - runs.sum() / 2 / seconds, at_most=0.2), check("report, seconds", report, at_most=30)])
 
 
+def wide_report() -> bool:
+    """Drawing is most of a report's time, and the suite's comparison has far more to draw. Run it first."""
+    seconds = wall_seconds("report", ROOT / "results/comparison")
+    return check("report on the suite's comparison, seconds", seconds, at_most=30)
+
+
 def long_run() -> bool:
     with tempfile.TemporaryDirectory() as folder:
         peaks = {
@@ -53,4 +59,4 @@ def long_run() -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(not run_parts(workers, short_runs, long_run))
+    sys.exit(not run_parts(workers, short_runs, wide_report, long_run))

@@ -52,6 +52,17 @@ def test_the_tables_hold_known_values(nmrdp, tmp_path):
     assert [path.read_bytes()[:4] for path in (tmp_path / "figures").glob("*.pdf")] == [b"%PDF"] * 3
 
 
+def test_workers_draw_the_same_page(nmrdp, tmp_path):
+    for length in (2, 3, 4, 5):
+        stock(tmp_path, f"lock {length}", "root", [length * np.sqrt(np.arange(1, K + 1))], length=length)
+    pages = []
+    for workers in (2, 1):
+        assert nmrdp("report", tmp_path, "--jobs", workers).status == 0
+        pages.append((tmp_path / "report.html").read_text())
+    assert pages[0] == pages[1]
+    assert pages[0].count("<img") == 5
+
+
 def test_names_stay_text_and_the_page_needs_no_other_file(nmrdp, tmp_path):
     stock(tmp_path, HOSTILE, HOSTILE, [np.arange(K) / 2])
     assert nmrdp("report", tmp_path).status == 0

@@ -56,13 +56,16 @@ def run(
         _carry_out(jobs, out, backend)
 
 
-def report(folder: Annotated[Path, typer.Argument(help="A results folder. Its sweep may still be running.")]) -> None:
+def report(
+    folder: Annotated[Path, typer.Argument(help="A results folder. Its sweep may still be running.")],
+    workers: Workers = None,
+) -> None:
     """Write report.html, with its figures as PNG and PDF and its tables as CSV, Markdown and LaTeX."""
     from nmrdp_baselines.report import frame, page
 
     runs = frame.load_curves(folder)
     with store.locked(folder, "report"):
-        written = page.write_report(runs, folder)
+        written = page.write_report(runs, folder, _worker_count(workers))
     output.print(f"Wrote {written}, {folder / 'figures'} and {folder / 'tables'}", soft_wrap=True)
 
 
@@ -74,9 +77,12 @@ def _parse_agent(text: str) -> tuple[str, dict[str, Any]]:
     return ":".join(x for x in parts if "=" not in x), parse_options(x for x in parts if "=" in x)
 
 
+def _worker_count(workers: int | None) -> int:
+    return available_cores() if workers is None else checks.integer("jobs", workers, 1, 4096)
+
+
 def _local(workers: int | None) -> Backend:
-    count = available_cores() if workers is None else checks.integer("jobs", workers, 1, 4096)
-    return partial(run_locally, workers=count)
+    return partial(run_locally, workers=_worker_count(workers))
 
 
 def _carry_out(jobs: list[Job], folder: Path, backend: Backend) -> None:

@@ -43,6 +43,10 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def process_pool(workers: int) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+
+
 def run_locally(jobs: Iterable[Job], workers: int) -> Generator[tuple[Job, Outcome], None, None]:
     """Yield jobs as they end. Each worker is a pool of its own, so that its death costs only its job."""
     waiting = iter(jobs)
@@ -54,7 +58,7 @@ def run_locally(jobs: Iterable[Job], workers: int) -> Generator[tuple[Job, Outco
         job = next(waiting, None)
         if job is not None:
             if pool is None:
-                pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
+                pool = process_pool(1)
                 pools.append(pool)
             running[pool.submit(attempt, job)] = job, pool
 

@@ -25,6 +25,7 @@ SETTINGS: Any = {
     "text.parse_math": False,
     "font.size": 9,
     "pdf.fonttype": 42,
+    "axes.titley": 1.0,  # measuring where titles and labels fit is slow
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
@@ -59,7 +60,7 @@ def write_curves(runs: pd.DataFrame, style: dict[str, Look], *paths: Path) -> No
         figure = Figure(figsize=(WIDTH, ROW_HEIGHT * shown))
         for number, own in enumerate(rows[:shown]):
             bottom, height = (shown - number - 0.84) / shown, 0.68 / shown
-            _draw_row(own, style, *(figure.add_axes((left, bottom, 0.29, height)) for left in (0.07, 0.43)))
+            _draw_row(own, style, *(figure.add_axes((left, bottom, 0.29, height)) for left in (0.07, 0.445)))
         if shown < len(rows):
             figure.text(0.995, 0.001, f"{len(rows) - shown} more rows are left out", ha="right", va="bottom")
         _save(figure, paths)
@@ -85,19 +86,20 @@ def _draw_row(runs: pd.DataFrame, style: dict[str, Look], total: Axes, each: Axe
     each.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10((largest or 1) / GAP_RANGE)), linscale=0.5)
     each.yaxis.set_major_formatter("{x:g}")
     each.minorticks_off()
+    total.update_datalim([(0, 0)])
+    total.locator_params(axis="y", nbins=5)
     each.set_ylim(0, 1.5 * largest or 1)
     for axes, title in ((total, "cumulative regret"), (each, "regret per episode")):
         axes.set(xlabel="episode", ylabel=title, xlim=(0, ends[-1]))
+        axes.xaxis.set_label_coords(0.5, -0.14)
+        axes.yaxis.set_label_coords(-0.18, 0.5)
         axes.locator_params(axis="x", nbins=4)
         axes.grid(alpha=0.25)
     title = f"{problem_title(*runs[PROBLEM].iloc[0])}: mean across seeds, with 95% bootstrap bands"
     total.text(-0.2, 1.08, title, transform=total.transAxes, fontsize=10)
     told = f"told {runs['told'].iloc[0]}" if runs["told"].nunique() == 1 else None
     place: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1.02, 0.45), "alignment": "left"}
-    heading = {"weight": "bold", "size": 8}
-    each.legend(
-        lines, names, title=told, title_fontproperties=heading, fontsize=8, frameon=False, handlelength=3, **place
-    )
+    each.legend(lines, names, title=told, fontsize=8, frameon=False, handlelength=3, **place)
 
 
 def write_ranking(table: pd.DataFrame, title: str, *paths: Path) -> None:

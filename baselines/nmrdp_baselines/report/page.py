@@ -1,17 +1,22 @@
 """The report: one page that needs no other file, with its figures and tables also on their own."""
 
 import base64
+from concurrent.futures import BrokenExecutor
+from functools import partial
 from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
+from nmrdp_baselines.experiment.workers import process_pool
 from nmrdp_baselines.report import export, figures, tables
 from nmrdp_baselines.report.frame import PROBLEM, problem_title
 
 MAX_RANKS_DRAWN = 100
+PROBLEMS_PER_WORKER = 2  # starting a worker takes about as long as drawing these
 
 
 class Section(NamedTuple):
@@ -22,12 +27,10 @@ class Section(NamedTuple):
     pairs: pd.DataFrame | None = None
 
 
-def write_report(runs: pd.DataFrame, folder: Path) -> Path:
+def write_report(runs: pd.DataFrame, folder: Path, workers: int = 1) -> Path:
     for name in ("figures", "tables"):
         (folder / name).mkdir(exist_ok=True)
-    style = figures.looks(runs)
-    problems = [_problem(own, style, folder) for _, own in runs.groupby(PROBLEM)]
-    rankings = [_ranking(own, folder) for _, own in runs.groupby(["feedback", "noise"])]
+    problems, rankings = _sections(runs, folder, workers)
     template = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     page = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(template)
     text = page.render(
@@ -43,11 +46,31 @@ def write_report(runs: pd.DataFrame, folder: Path) -> Path:
     return folder / "report.html"
 
 
+def _sections(runs: pd.DataFrame, folder: Path, workers: int) -> tuple[list[Section], list[Section | None]]:
+    """Nearly all the time goes into drawing, so workers share out the problems."""
+    problem = partial(_problem, style=figures.looks(runs), folder=folder)
+    groups = [own for _, own in runs.groupby(PROBLEM)]
+    rankings = (_ranking(own, folder) for _, own in runs.groupby(["feedback", "noise"]))
+    workers = min(workers, len(groups) // PROBLEMS_PER_WORKER)
+    if workers < 2:
+        return list(map(problem, groups)), list(rankings)
+    pool = process_pool(workers)
+    try:
+        problems, ranked = pool.map(problem, groups), list(rankings)
+        return list(problems), ranked
+    except BrokenExecutor:
+        raise OSError("a process that was drawing the report died. With --jobs 1 it needs less memory") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def _problem(runs: pd.DataFrame, style: dict[str, figures.Look], folder: Path) -> Section:
     title = problem_title(*runs[PROBLEM].iloc[0])
-    stem, agents, pairs = export.file_stem(title), tables.agent_table(runs), tables.paired_table(runs)
+    stem = export.file_stem(title)
     png, pdf = _figure_paths(folder, stem)
-    figures.write_curves(runs, style, png, pdf)
+    with threadpool_limits(1):  # idle BLAS threads spin, and would take the other workers' cores
+        agents, pairs = tables.agent_table(runs), tables.paired_table(runs)
+        figures.write_curves(runs, style, png, pdf)
     export.write_table(agents, folder / "tables" / stem)
     if len(pairs):
         export.write_table(pairs, folder / "tables" / f"{stem}-pairs")
