@@ -12,6 +12,7 @@ import distributed
 import numpy as np
 import pandas as pd
 import pytest
+from dask import config as dask_config
 
 from nmrdp_baselines import load_results
 from nmrdp_baselines.experiment import catalog, cluster, store
@@ -89,6 +90,8 @@ def dask(tmp_path, monkeypatch):
     }
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, local_directory=tmp_path, **loopback) as local:
         yield local
+        with dask_config.set({"distributed.comm.timeouts.connect": 2}):  # the scheduler may be gone
+            local.close()
 
 
 def contents(folder):
