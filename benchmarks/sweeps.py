@@ -43,9 +43,12 @@ def short_runs() -> bool:
 
 
 def wide_report() -> bool:
-    """Drawing is most of a report's time, and the suite's comparison has far more to draw. Run it first."""
-    seconds = wall_seconds("report", ROOT / "results/comparison")
-    return check("report on the suite's comparison, seconds", seconds, at_most=30)
+    """Drawing is most of a report's time, and the suite's comparison has far more to draw."""
+    folder = ROOT / "results/comparison"
+    if not folder.exists():
+        print("MISS wide_report first needs: nmrdp run benchmarks/comparison.toml --out results/comparison")
+        return False
+    return check("report on the suite's comparison, seconds", wall_seconds("report", folder), at_most=30)
 
 
 def long_run() -> bool:

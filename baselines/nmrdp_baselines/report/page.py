@@ -56,7 +56,8 @@ def _sections(runs: pd.DataFrame, folder: Path, workers: int) -> tuple[list[Sect
         return list(map(problem, groups)), list(rankings)
     pool = process_pool(workers)
     try:
-        problems, ranked = pool.map(problem, groups), list(rankings)
+        problems = pool.map(problem, groups)
+        ranked = list(rankings)  # drawn here while the workers start
         return list(problems), ranked
     except BrokenExecutor:
         raise OSError("a process that was drawing the report died. With --jobs 1 it needs less memory") from None
