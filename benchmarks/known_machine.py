@@ -7,7 +7,7 @@ import numpy as np
 
 from common import in_parallel, print_table, run_parts
 from gym_nmrdp import NMRDP, Policy, RewardMachine, make_task
-from gym_nmrdp.sampling import play
+from gym_nmrdp.env.sampling import play
 from nmrdp_agents import Episode
 from nmrdp_baselines import run
 from plots import draw, panels, save

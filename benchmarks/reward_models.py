@@ -10,7 +10,7 @@ import numpy as np
 from common import check, cpu_seconds, in_parallel, peak_megabytes, print_table, run_parts
 from gym_nmrdp import Policy, make_task, solve
 from gym_nmrdp.alphabet import label_name
-from gym_nmrdp.sampling import Trajectory, play
+from gym_nmrdp.env.sampling import Trajectory, play
 from nmrdp_agents import fit_machine
 
 TASKS, KINDS, SEEDS = ("Charger", "Sequence"), ("markov", "embedding", "instance", "skip", "machine"), range(3)

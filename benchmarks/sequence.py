@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 
 from common import check, cpu_seconds, in_parallel, in_turn, peak_megabytes, print_table, run_parts
+from nmrdp_agents import Trainer
 from nmrdp_baselines import run
-from nmrdp_baselines.experiment.catalog import AGENTS
+from nmrdp_baselines.experiment.catalog import constructor
 
 TASK, EPISODES = "NMRDP-Sequence-v0", 2000
 TARGETS = {  # agent, feedback and noise: the most that the median regret may be
@@ -37,7 +38,9 @@ def measure(agent: str, feedback: str, noise: float, seed: int) -> tuple[float, 
 
 
 def regret() -> bool:
-    calls = [(*case, seed) for case in TARGETS for seed in range(3 if AGENTS[case[0]].deep else 10)]
+    calls = [
+        (*case, seed) for case in TARGETS for seed in range(3 if issubclass(constructor(case[0]), Trainer) else 10)
+    ]
     found = dict(zip(calls, in_parallel(measure, calls), strict=True))
     medians = {case: np.median([found[call] for call in calls if call[:3] == case], axis=0) for case in TARGETS}
     print_table(

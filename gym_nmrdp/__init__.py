@@ -4,6 +4,7 @@ import gymnasium
 
 from gym_nmrdp.checks import InputError, TaskWarning
 from gym_nmrdp.evaluation import evaluate
+from gym_nmrdp.feedback import Feedback
 from gym_nmrdp.formats.dot import to_dot
 from gym_nmrdp.formats.log_file import read_log
 from gym_nmrdp.formats.ltlf import compile_ltlf
@@ -12,6 +13,7 @@ from gym_nmrdp.formats.task_file import load_task
 from gym_nmrdp.machine import RewardMachine
 from gym_nmrdp.planning import Solution, solve
 from gym_nmrdp.policy import Policy
+from gym_nmrdp.scoring import exact_regret
 from gym_nmrdp.task import NMRDP
 from gym_nmrdp.tasks import TASKS, make_task
 from gym_nmrdp.vector import NMRDPVectorEnv
@@ -19,6 +21,7 @@ from gym_nmrdp.vector import NMRDPVectorEnv
 __all__ = [
     "NMRDP",
     "TASKS",
+    "Feedback",
     "InputError",
     "NMRDPVectorEnv",
     "Policy",
@@ -27,6 +30,7 @@ __all__ = [
     "TaskWarning",
     "compile_ltlf",
     "evaluate",
+    "exact_regret",
     "load_task",
     "make_task",
     "read_log",

@@ -31,4 +31,5 @@ def propositions(alphabet: Alphabet) -> list[str]:
 
 
 def label_name(letter: frozenset[str]) -> str:
+    """A label as text: its propositions joined by &, or - if it has none."""
     return "&".join(sorted(letter)) or "-"

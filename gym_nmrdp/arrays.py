@@ -24,6 +24,11 @@ def kernel(function: Function, **options: Any) -> Function:
         return cast(Function, numba.njit(error_model="numpy", **options)(function))
 
 
+def inline_kernel(function: Function) -> Function:
+    """A small kernel that other kernels call in their inner loops, where passing its arrays would cost the most."""
+    return kernel(function, inline="always")
+
+
 def vector_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered for vector instructions. Their last bits then depend on the processor."""
     return kernel(function, fastmath={"reassoc", "contract"})
@@ -32,3 +37,17 @@ def vector_kernel(function: Function) -> Function:
 def frozen(array: Array) -> Array:
     array.flags.writeable = False
     return array
+
+
+class Immutable:
+    """Keeps its arrays read-only through copying and pickling, which would otherwise make them writable."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._freeze()
+
+    def _freeze(self) -> None:
+        for value in vars(self).values():
+            for part in value if isinstance(value, tuple) else (value,):
+                if isinstance(part, np.ndarray):
+                    frozen(part)

@@ -4,9 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_nmrdp import checks
-from gym_nmrdp.arrays import Actions, Floats, Ints, kernel
-from gym_nmrdp.policy import Policy, check_policy_fits
+from gym_nmrdp.arrays import Floats, Ints, kernel
+from gym_nmrdp.machine import MachineTables
+from gym_nmrdp.policy import Policy, PolicyTables, check_policy_fits
 from gym_nmrdp.task import NMRDP
+from gym_nmrdp.world import Outcomes
+
+Joint = tuple[Ints, Ints, NDArray[np.uint32]]
 
 
 def check_policy(task: NMRDP, policy: object) -> None:
@@ -16,58 +20,64 @@ def check_policy(task: NMRDP, policy: object) -> None:
 def evaluate(task: NMRDP, policy: Policy) -> float:
     """The expected return, by carrying the distribution of (state, machine state, memory) forward."""
     check_policy(task, policy)
-    world, machine = task.world, task.machine
-    sizes = world.n_states, machine.n_states, policy.shape[2]
-    checks.fits_in_memory("the states, machine states and memory states", *sizes, itemsize=16)
-    arrays = machine.next_state, machine.reward, machine.final, *policy.tables
-    return float(_expected_return(*world.outcomes, world.initial, task.horizon, world.n_actions, *arrays))
+    world, machine = task.world, task.machine.tables
+    most = checks.MAX_TABLE_BYTES // max(16 * world.n_states, 4 * task.n_labels)
+    joint = _joint_states(machine.next_state, policy.memory, world.shown_labels, task.horizon, most)
+    if len(joint[0]) > most:
+        raise checks.InputError(
+            f"too large for memory: the machine and the policy's memory can be in over {most:,} pairs of states, for "
+            f"each of {world.n_states:,} states, and the limit for one table is {checks.MAX_TABLE_BYTES // 2**30} GiB"
+        )
+    return float(_expected_return(world.outcomes, world.initial, machine, policy.stored, joint, task.horizon))
+
+
+def uniform_value(task: NMRDP) -> float:
+    return evaluate(task, Policy.uniform(task.horizon, task.n_states, task.n_actions, task.n_labels))
 
 
 @kernel
-def _joint_states(next_state: Ints, memory: Ints) -> tuple[Ints, Ints, NDArray[np.uint32]]:
-    """The pairs of machine state and memory that some word reaches, usually few, and the moves between them."""
-    (U, L), M = next_state.shape, len(memory)
-    number, count = np.full((U, M), -1), 1
-    machine_state, memory_state = np.empty(U * M, np.int64), np.empty(U * M, np.int64)
-    number[0, 0] = machine_state[0] = memory_state[0] = j = 0
-    while j < count:
-        for label in range(L):
-            u, m = next_state[machine_state[j], label], memory[memory_state[j], label]
-            if number[u, m] < 0:
-                number[u, m], machine_state[count], memory_state[count] = count, u, m
-                count += 1
+def _joint_states(next_state: Ints, memory: Ints, labels: Ints, H: int, most: int) -> Joint:
+    """The pairs of machine state and memory that H of these labels reach, usually few, and the moves between them.
+
+    The search stops once it has found more than `most`.
+    """
+    M, L = memory.shape
+    number, pairs, moves = {0: 0}, [0], [0][:0]
+    j, depth, deeper_from = 0, 0, 1
+    while j < len(pairs) <= most:
+        if j == deeper_from:
+            depth, deeper_from = depth + 1, len(pairs)
+        if depth == H:
+            break
+        u, m = divmod(pairs[j], M)
+        for label in labels:
+            pair = next_state[u, label] * M + memory[m, label]
+            if pair not in number:
+                number[pair] = len(pairs)
+                pairs.append(pair)
+            moves.append(number[pair])
         j += 1
-    moves = np.empty((count, L), np.uint32)
-    for j, label in np.ndindex(count, L):
-        moves[j, label] = number[next_state[machine_state[j], label], memory[memory_state[j], label]]
-    return machine_state[:count], memory_state[:count], moves
+    table, found = np.zeros((j, L), np.uint32), np.array(pairs)
+    for i in range(len(moves)):
+        table[i // len(labels), labels[i % len(labels)]] = moves[i]
+    return found // M, found % M, table
 
 
 @kernel
 def _expected_return(
-    start: Ints,
-    stop: Ints,
-    probability: Floats,
-    successor: Ints,
-    label: Ints,
-    base: Floats,
-    initial: Floats,
-    H: int,
-    A: int,
-    next_state: Ints,
-    reward: Floats,
-    final: Floats,
-    actions: Actions,
-    chances: Floats,
-    memory: Ints,
+    outcomes: Outcomes, initial: Floats, machine: MachineTables, policy: PolicyTables, joint: Joint, H: int
 ) -> float:
+    start, stop, probability, successor, label, base = outcomes
+    actions, chances, reward, final = policy.actions, policy.chances, machine.reward[0], machine.final
+    machine_state, memory_state, joint_next = joint
     S, deterministic = len(initial), actions.size > 0
-    machine_state, memory_state, joint_next = _joint_states(next_state, memory)
+    A = len(start) // S
     mass, later = np.zeros((len(machine_state), S)), np.zeros((len(machine_state), S))
     mass[0] = initial
     total = 0.0
     for h in range(H):
-        for j in range(len(mass)):
+        t = h if len(chances) > 1 else 0
+        for j in range(len(joint_next)):
             paid, moves, m = reward[machine_state[j]], joint_next[j], np.uint64(memory_state[j])
             for s in range(S):
                 here = mass[j, s]
@@ -76,7 +86,7 @@ def _expected_return(
                 mass[j, s] = 0.0
                 first = int(actions[h, s, m]) if deterministic else 0
                 for a in range(first, first + 1 if deterministic else A):
-                    weight = here if deterministic else here * chances[h, s, m, a]
+                    weight = here if deterministic else here * chances[t, s, m, a]
                     pair, gain = np.uint64(s * A + a), 0.0  # unsigned: numba then skips its check for negatives
                     for o in range(np.uint64(start[pair]), np.uint64(stop[pair])):
                         flow, shown = weight * probability[o], np.uint64(label[o])

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gym_nmrdp.arrays import Ints
+from gym_nmrdp.arrays import Immutable, Ints, frozen
 
 Cell = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Layout(Immutable):
     """`cells` [S, 2] holds each state's (row, column). Cells that no state uses are solid.
 
     `marks` is text to show in cells, and `walls` lists pairs of adjacent cells with a wall between them.
@@ -21,6 +21,9 @@ class Layout:
     cells: Ints
     marks: Mapping[Cell, str] = field(default_factory=dict)
     walls: frozenset[tuple[Cell, Cell]] = frozenset()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "cells", frozen(np.array(self.cells)))
 
     @staticmethod
     def by_number(n_states: int) -> "Layout":

@@ -1,5 +1,7 @@
 """A task: a finite-horizon world whose reward is paid by a machine."""
 
+import hashlib
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +13,8 @@ from gym_nmrdp.alphabet import Alphabet, AlphabetLike, as_alphabet, numbered
 from gym_nmrdp.layout import Layout
 from gym_nmrdp.machine import RewardMachine
 from gym_nmrdp.world import World
+from gym_nmrdp.world.grid import Grid
+from gym_nmrdp.world.reachability import frontiers
 
 MAX_HORIZON = 1_000_000
 
@@ -69,6 +73,10 @@ class NMRDP:
         task._assemble(world, machine, horizon, alphabet, layout)
         return task
 
+    @classmethod
+    def on_grid(cls, grid: Grid, alphabet: Alphabet, machine: RewardMachine, horizon: int, slip: float) -> "NMRDP":
+        return cls.from_world(grid.world(alphabet, slip), machine, horizon, alphabet=alphabet, layout=grid.layout())
+
     def _assemble(
         self,
         world: World,
@@ -109,12 +117,36 @@ class NMRDP:
         paid = np.stack([machine.reward, machine.reward + machine.final[machine.next_state]])
         return float(paid.min() + base.min()), float(paid.max() + base.max())
 
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever anything that a run can depend on does."""
+        world, machine, labelling = self.world, self.machine, self.world.labelling
+        digest = hashlib.sha256(f"{self.horizon} {self.n_actions} {labelling.table.shape}".encode())
+        for array in (*world.outcomes, world.initial, labelling.table, labelling.ended, *machine.tables):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()[:16]
+
     def __deepcopy__(self, memo: object) -> "NMRDP":
         return self  # immutable, and Gymnasium copies an env's arguments freely
 
     def __repr__(self) -> str:
         sizes = f"{self.n_states} states, {self.n_actions} actions, horizon {self.horizon}"
         return f"NMRDP({sizes}, {self.machine})"
+
+
+def warn_if_never_paid(task: NMRDP, name: object) -> NMRDP:
+    """Warn if no episode can come to any of the machine's positive rewards, or of its costs if it has only those."""
+    machine, out = task.machine, task.world.outcomes
+    sign = 1 if max(machine.reward.max(), machine.final.max()) > 0 else -1
+    pays = (sign * machine.reward > 0) | (sign * machine.final[machine.next_state] > 0)
+    if out.reward.any() and not pays.any():
+        return task
+    if not any(
+        pays[x.sources, out.label[x.outcomes]].any() for x in frontiers(task.world, machine.next_state, task.horizon)
+    ):
+        message = f"{name}: no policy can ever be paid by the machine within {task.horizon} steps"
+        warnings.warn(message, checks.TaskWarning, stacklevel=3)
+    return task
 
 
 def _labels_read(machine: object) -> int:

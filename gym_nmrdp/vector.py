@@ -9,7 +9,8 @@ from gymnasium.vector.utils import batch_space
 
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Bools, Floats, Ints
-from gym_nmrdp.sampling import Batch, check_feedback
+from gym_nmrdp.env.sampling import Batch
+from gym_nmrdp.feedback import Feedback, Teller
 from gym_nmrdp.tasks import TaskLike, make_task
 
 
@@ -25,7 +26,8 @@ class NMRDPVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
-        self.feedback, self.noise = check_feedback(feedback, noise)
+        self._teller = Teller(Feedback(feedback, noise))
+        self.feedback, self.noise = feedback, self._teller.feedback.noise
         self.num_envs = checks.integer("num_envs", num_envs, 1, 10**7)
         if not isinstance(autoreset_mode, AutoresetMode):
             checks.choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
@@ -42,7 +44,8 @@ class NMRDPVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         if not np.all((options or {}).get("reset_mask", True)):
             raise checks.InputError("these envs start and end together, so reset_mask must select them all")
         super().reset(seed=seed)
-        self._batch, self._totals = Batch(self.task, self.num_envs, self.np_random), np.zeros(self.num_envs)
+        self._batch = Batch(self.task, self.num_envs, self.np_random)
+        self._teller.reset()
         return self._batch.states.copy(), {}
 
     def step(self, actions: Any) -> tuple[Ints, Floats, Bools, Bools, dict[str, Any]]:
@@ -57,11 +60,7 @@ class NMRDPVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
 
         labels, rewards = batch.step(chosen)
         last = batch.time == self.task.horizon
-        if self.feedback == "trajectory":
-            self._totals += rewards
-            rewards = self._totals if last else np.zeros(self.num_envs)
-        if self.noise and (last or self.feedback == "step"):
-            rewards = rewards + self.noise * self.np_random.standard_normal(self.num_envs)
+        rewards = self._teller.step(rewards, last, self.np_random)
         states = batch.states.copy()
         info: dict[str, Any] = {"label": labels, "_label": self._all(True)}
         if last and self.autoreset_mode == AutoresetMode.SAME_STEP:

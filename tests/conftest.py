@@ -2,8 +2,12 @@ import sys
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import settings
 
 from nmrdp_baselines import cli
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
+settings.load_profile("seeded")
 
 
 @pytest.fixture

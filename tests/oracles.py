@@ -4,6 +4,7 @@ import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
+from hypothesis import strategies as st
 
 from gym_nmrdp import NMRDP, Policy, RewardMachine, make_task
 from nmrdp_agents import Episode
@@ -54,6 +55,10 @@ def random_dense(seed, S=3, A=2, U=3, L=3, H=4, base="any"):
         rng.normal(size=U),
         H,
     )
+
+
+seeds = st.integers(0, 2**16)
+dense_tasks = st.builds(random_dense, seeds, S=st.integers(1, 3), U=st.integers(1, 3), H=st.integers(1, 4))
 
 
 def random_policy(dense, seed, M=2):

@@ -5,7 +5,7 @@ from nmrdp_agents.elimination import Elimination
 from nmrdp_agents.inference.fit import fit_machine
 from nmrdp_agents.machine_psrl import MachinePSRL
 from nmrdp_agents.oful import OFUL
-from nmrdp_agents.protocol import Agent, Episode, Setting, Structure
+from nmrdp_agents.protocol import Agent, Episode, Setting, Structure, Trainer
 from nmrdp_agents.psrl import PSRL
 from nmrdp_agents.qlearning_window import WindowQLearning
 from nmrdp_agents.qrm import QRM
@@ -36,6 +36,7 @@ __all__ = [
     "Structure",
     "ThompsonSampling",
     "ThompsonUCBVI",
+    "Trainer",
     "TreeUCB",
     "Uniform",
     "WindowQLearning",

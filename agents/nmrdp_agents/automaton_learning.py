@@ -15,14 +15,13 @@ from collections import deque
 
 import numpy as np
 
-from gym_nmrdp.backup import best_policy
-from gym_nmrdp.machine import RewardMachine
+from gym_nmrdp.machine import MachineTables, RewardMachine
 from gym_nmrdp.policy import Policy
-from nmrdp_agents.estimation.controllers import Controller, QLearning, RMax
-from nmrdp_agents.estimation.dirichlet import DirichletDynamics
-from nmrdp_agents.estimation.machine_learners import EDSMLearner, LStarLearner, MachineLearner
-from nmrdp_agents.estimation.machine_posterior import Draw
-from nmrdp_agents.estimation.probes import Probe, background_label, then_exploit
+from nmrdp_agents.hidden.machine_learners import EDSMLearner, LStarLearner, MachineLearner
+from nmrdp_agents.hidden.probes import Probe, background_label, then_exploit
+from nmrdp_agents.models.dirichlet import DirichletDynamics
+from nmrdp_agents.planners.controllers import Controller, QLearning, RMax
+from nmrdp_agents.planners.value_iteration import greedy_policy
 from nmrdp_agents.protocol import Episode, Setting
 
 REPLAYED_EPISODES = 2000
@@ -30,6 +29,8 @@ KNOWN_AFTER, EPSILON = 20, 0.1
 
 
 class AutomatonAgent:
+    reads = "steps"
+
     def __init__(
         self, setting: Setting, rng: np.random.Generator, learner: MachineLearner, controller: Controller
     ) -> None:
@@ -53,9 +54,11 @@ class AutomatonAgent:
         if word is None:
             return self._controller.plan()
         self.query_episodes += 1
-        believed = Draw(machine.next_state, setting.scaled_reward(machine.reward)[None], machine.final / setting.span)
+        believed = MachineTables(
+            machine.next_state, setting.scaled_reward(machine.reward)[None], machine.final / setting.span
+        )
         acted = then_exploit(Probe(list(word), self._letters), believed, setting.horizon)
-        return best_policy(self._dynamics.sample(self._rng), setting.n_actions, *acted, setting.horizon)[0]
+        return greedy_policy(setting, self._dynamics.sample(self._rng), acted)
 
     def update(self, episode: Episode) -> None:
         before = self._learner.machine.next_state

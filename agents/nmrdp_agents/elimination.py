@@ -18,11 +18,11 @@ from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats
 from gym_nmrdp.policy import Policy, check_policy_fits
 from gym_nmrdp.world import World
-from nmrdp_agents.estimation.design import optimal_design
-from nmrdp_agents.estimation.features import Features
-from nmrdp_agents.estimation.policy_space import distinct_policies
-from nmrdp_agents.estimation.return_model import assumed_deviation
-from nmrdp_agents.estimation.ridge import Ridge
+from nmrdp_agents.models.features import Features
+from nmrdp_agents.models.return_model import assumed_deviation
+from nmrdp_agents.models.ridge import Ridge
+from nmrdp_agents.planners.design import optimal_design
+from nmrdp_agents.planners.policy_space import distinct_policies
 from nmrdp_agents.protocol import DoesNotFit, Episode, Setting, Structure, uses_theory
 
 FIRST_BATCH = 8
@@ -33,6 +33,8 @@ INSTEAD = "use ts or oful, or give elimination a short list of candidates"
 
 class Elimination:
     """`candidates` are the policies to choose among. By default they are all the deterministic ones."""
+
+    reads = "totals"
 
     def __init__(
         self,

@@ -12,15 +12,15 @@ from collections import Counter
 
 import numpy as np
 
-from gym_nmrdp.backup import best_policy
-from gym_nmrdp.machine import RewardMachine
+from gym_nmrdp.machine import MachineTables, RewardMachine
 from gym_nmrdp.policy import Policy
-from nmrdp_agents.estimation.dirichlet import DirichletDynamics
-from nmrdp_agents.estimation.machine_posterior import Draw, MachinePosterior
-from nmrdp_agents.estimation.probes import Probe, Prober, then_exploit
+from nmrdp_agents.hidden.machine_posterior import MachinePosterior
+from nmrdp_agents.hidden.probes import Probe, Prober, then_exploit
 from nmrdp_agents.inference.evidence import NOISE_FLOOR
 from nmrdp_agents.inference.fit import readable_rewards
 from nmrdp_agents.inference.sample import MAX_LABELS
+from nmrdp_agents.models.dirichlet import DirichletDynamics
+from nmrdp_agents.planners.value_iteration import greedy_policy
 from nmrdp_agents.protocol import DoesNotFit, Episode, Setting, no_memory
 
 # By episode k, probes may have cost BUDGET * sqrt(k) spans. While the rewards found fill less than RANGE_FOUND of
@@ -32,6 +32,8 @@ RECENT = 0.1  # the weight of the latest episode in the running return
 
 
 class MachinePSRL:
+    reads = "totals"
+
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         if setting.n_labels > MAX_LABELS:
             raise DoesNotFit(f"this task has {setting.n_labels:,} labels, and machine-psrl's limit is {MAX_LABELS}")
@@ -55,11 +57,15 @@ class MachinePSRL:
         L, H = self._setting.n_labels, self._setting.horizon
         likeliest = self.posterior.likeliest
         blank = likeliest is None or not len(likeliest.fit.terms)
-        draw = Draw(no_memory(L), np.zeros((1, 1, L)), np.zeros(1)) if likeliest is None else self.posterior.sample()
+        draw = (
+            MachineTables(no_memory(L), np.zeros((1, 1, L)), np.zeros(1))
+            if likeliest is None
+            else self.posterior.sample()
+        )
         self.probing = blank or self._can_afford_a_probe()
         if self.probing:
             draw = then_exploit(self._replay() or self._prober.novel(draw.next_state, long=blank), draw, H)
-        return best_policy(self._dynamics.sample(self._rng), self._setting.n_actions, *draw, H)[0]
+        return greedy_policy(self._setting, self._dynamics.sample(self._rng), draw)
 
     def update(self, episode: Episode) -> None:
         self._dynamics.record(episode)

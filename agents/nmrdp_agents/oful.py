@@ -17,8 +17,9 @@ from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import World
-from nmrdp_agents.estimation.policy_space import distinct_policies
-from nmrdp_agents.estimation.return_model import ReturnModel
+from nmrdp_agents.models.return_model import ReturnModel
+from nmrdp_agents.planners.policy_space import distinct_policies
+from nmrdp_agents.planners.value_iteration import greedy_policy
 from nmrdp_agents.protocol import Episode, Setting, Structure
 
 TUNED_DEVIATIONS = 2.0
@@ -28,6 +29,8 @@ OPTIMISTIC_START = 0.158  # the chance that a standard normal exceeds 1, rounded
 
 
 class OFUL:
+    reads = "totals"
+
     def __init__(
         self,
         setting: Setting,
@@ -41,7 +44,7 @@ class OFUL:
         delta: float = 0.05,
     ) -> None:
         self.model = ReturnModel(setting, structure, features, constants, delta)
-        self._dynamics, self._rng = dynamics, rng
+        self._setting, self._dynamics, self._rng = setting, dynamics, rng
         self._listed = None
         if checks.choice("solver", solver, ("ascent", "exact")) == "exact":
             self._listed = distinct_policies(dynamics, self.model.features, setting.horizon, 'use solver="ascent"')
@@ -88,7 +91,8 @@ class OFUL:
         ridge, features = self.model.ridge, self.model.features
         index = -math.inf
         for _ in range(MAX_CLIMB):
-            policy = features.best_policy(self._dynamics, estimate + radius * ridge.colour(direction))
+            hoped = features.machine(estimate + radius * ridge.colour(direction))
+            policy = greedy_policy(self._setting, self._dynamics.outcomes, hoped)
             expected = features.of_policy(self._dynamics, policy)
             whitened = ridge.whiten(expected)
             before, index = index, float(expected @ estimate) + radius * _length(whitened)

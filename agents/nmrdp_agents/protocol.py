@@ -1,6 +1,7 @@
-"""What an agent is, and what it can be told.
+"""What a learner is, and what it can be told.
 
-An agent's constructor lists what it knows in advance, by the names of its parameters:
+An *agent* plans a policy and is handed the episode that it led to. A *trainer* steps envs itself.
+Either's constructor lists what it knows in advance, by the names of its parameters:
 
     setting    Setting, which every agent may have
     rng        numpy Generator, for its own random choices
@@ -8,12 +9,15 @@ An agent's constructor lists what it knows in advance, by the names of its param
     machine    RewardMachine, rewards included
     dynamics   World, with its base rewards set to zero
 
-Its other parameters are options.
+A trainer whose constructor has `n_machine_states`, with no default, is told that number and the machine's current
+state. Any other parameter is an option. The class attribute `reads` is "steps" if the learner needs per-step rewards,
+"totals" if it is to be shown nothing else, or by default "either".
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar, runtime_checkable
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -108,11 +112,21 @@ class Episode:
 
 @runtime_checkable
 class Agent(Protocol):
+    """A learner with `plan()` and `update(episode)`, which the runner steps."""
+
     def plan(self) -> Policy:
         """The policy for the next episode."""
 
     def update(self, episode: Episode) -> None:
         """Learn from the episode just played."""
+
+
+@runtime_checkable
+class Trainer(Protocol):
+    """A learner with `train(make_env)`, which steps envs itself."""
+
+    def train(self, make_env: Callable[[], Any]) -> object:
+        """Play `setting.episodes` episodes, in any number of Gymnasium envs from `make_env`."""
 
 
 def uses_theory(constants: str, delta: float) -> bool:

@@ -10,14 +10,17 @@ Departures: tuned constants use a lighter prior and a sparse draw (see `Dirichle
 import numpy as np
 
 from gym_nmrdp import checks
-from gym_nmrdp.backup import best_policy
+from gym_nmrdp.machine import MachineTables
 from gym_nmrdp.policy import Policy
-from nmrdp_agents.estimation.dirichlet import DirichletDynamics
-from nmrdp_agents.estimation.step_rewards import StepRewards
+from nmrdp_agents.models.dirichlet import DirichletDynamics
+from nmrdp_agents.models.step_rewards import StepRewards
+from nmrdp_agents.planners.value_iteration import greedy_policy
 from nmrdp_agents.protocol import CONSTANTS, Episode, Setting, Structure
 
 
 class PSRL:
+    reads = "steps"
+
     def __init__(
         self, setting: Setting, structure: Structure, rng: np.random.Generator, *, constants: str = "tuned"
     ) -> None:
@@ -26,8 +29,9 @@ class PSRL:
         self._rewards = StepRewards(setting, structure)
 
     def plan(self) -> Policy:
-        world = self._dynamics.sample(self._rng), self._setting.n_actions
-        return best_policy(*world, self._next_state, *self._rewards.sample(self._rng), self._setting.horizon)[0]
+        dynamics = self._dynamics.sample(self._rng)
+        drawn = MachineTables(self._next_state, *self._rewards.sample(self._rng))
+        return greedy_policy(self._setting, dynamics, drawn)
 
     def update(self, episode: Episode) -> None:
         self._dynamics.record(episode)

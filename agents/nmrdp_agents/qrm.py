@@ -14,13 +14,15 @@ from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats
 from gym_nmrdp.machine import RewardMachine
 from gym_nmrdp.policy import Policy
-from nmrdp_agents.estimation.q_table import QTable
+from nmrdp_agents.planners.q_table import QTable
 from nmrdp_agents.protocol import Episode, Setting
 
 SHAPING_DISCOUNT, SHAPING_SWEEPS = 0.9, 200
 
 
 class QRM:
+    reads = "steps"
+
     def __init__(
         self, setting: Setting, machine: RewardMachine, *, shaping: bool = False, epsilon: float = 0.1
     ) -> None:

@@ -13,15 +13,18 @@ import math
 import numpy as np
 
 from gym_nmrdp.arrays import Floats
-from gym_nmrdp.backup import best_policy
+from gym_nmrdp.machine import MachineTables
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import World
+from nmrdp_agents.planners.value_iteration import greedy_policy
 from nmrdp_agents.protocol import DoesNotFit, Episode, Setting, uses_theory
 
 MAX_BACKUPS = 2**24  # in one episode's plan
 
 
 class TreeUCB:
+    reads = "totals"
+
     def __init__(self, setting: Setting, dynamics: World, *, constants: str = "tuned", delta: float = 0.05) -> None:
         theory, L, H = uses_theory(constants, delta), setting.n_labels, setting.horizon
         W = L ** min(H, 64)
@@ -38,8 +41,9 @@ class TreeUCB:
         self.upper: Floats = np.full(W, H * setting.scaled_reward(setting.reward_range[1]))  # in spans
 
     def plan(self) -> Policy:
-        world = self._dynamics.outcomes, self._dynamics.n_actions
-        return best_policy(*world, self._prefixes, self._unpaid, self.upper, self._setting.horizon)[0]
+        return greedy_policy(
+            self._setting, self._dynamics.outcomes, MachineTables(self._prefixes, self._unpaid, self.upper)
+        )
 
     def update(self, episode: Episode) -> None:
         word = episode.memory_states(self._prefixes)[-1]

@@ -11,11 +11,14 @@ import numpy as np
 
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import World
-from nmrdp_agents.estimation.return_model import ReturnModel
+from nmrdp_agents.models.return_model import ReturnModel
+from nmrdp_agents.planners.value_iteration import greedy_policy
 from nmrdp_agents.protocol import Episode, Setting, Structure
 
 
 class ThompsonSampling:
+    reads = "totals"
+
     def __init__(
         self,
         setting: Setting,
@@ -28,11 +31,11 @@ class ThompsonSampling:
         delta: float = 0.05,
     ) -> None:
         self.model = ReturnModel(setting, structure, features, constants, delta)
-        self._dynamics, self._rng = dynamics, rng
+        self._setting, self._dynamics, self._rng = setting, dynamics, rng
 
     def plan(self) -> Policy:
         self.weights = self.model.sample(self._rng)
-        return self.model.features.best_policy(self._dynamics, self.weights)
+        return greedy_policy(self._setting, self._dynamics.outcomes, self.model.features.machine(self.weights))
 
     def update(self, episode: Episode) -> None:
         self.model.record(episode)

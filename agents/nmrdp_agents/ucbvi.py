@@ -6,11 +6,72 @@ Departures: it learns the rewards, which the paper takes as known; Q is capped b
 outcome, which is tighter than H; ties go to the action tried least.
 """
 
-from nmrdp_agents.estimation.value_iteration import OptimisticValueIteration
-from nmrdp_agents.protocol import Setting, Structure
+import math
+
+import numpy as np
+
+from gym_nmrdp import checks
+from gym_nmrdp.arrays import Floats
+from gym_nmrdp.policy import Policy
+from nmrdp_agents.models.counts import Counts
+from nmrdp_agents.models.step_rewards import TUNED_REWARD_DEVIATIONS, StepRewards
+from nmrdp_agents.planners.optimism import TUNED_BERNSTEIN, TUNED_HOEFFDING, Bonus, OptimisticPlanner
+from nmrdp_agents.protocol import Episode, Setting, Structure, uses_theory
 
 
-class UCBVI(OptimisticValueIteration):
+class CountingUCBVI:
+    """If `shared`, all machine states share the counts of each (s, a); otherwise each has its own."""
+
+    reads = "steps"
+
+    def __init__(
+        self, setting: Setting, structure: Structure, shared: bool, bonus: str, constants: str, delta: float
+    ) -> None:
+        self._theory, self._delta = uses_theory(constants, delta), delta
+        self._bernstein = checks.choice("bonus", bonus, ("bernstein", "hoeffding")) == "bernstein"
+        self._setting, self._next_state, self._shared = setting, structure.next_state, shared
+        H, S, U, A = setting.horizon, setting.n_states, len(structure.next_state), setting.n_actions
+        self._planner = OptimisticPlanner(setting, structure.next_state, monotone=self._theory)
+        self._counts = Counts(S * A * (1 if shared else U))
+        self._rewards = StepRewards(setting, structure)
+
+        self._bonus = TUNED_BERNSTEIN if self._bernstein else TUNED_HOEFFDING
+        if self._theory:
+            log = math.log(5 * S * U * A * setting.episodes * H / (delta / 2))  # the rewards take the other half
+            bernstein = Bonus(deviation=math.sqrt(8 * log), linear=14 * H * log / 3)
+            self._bonus = bernstein if self._bernstein else Bonus(root=7 * H * log)
+            self._slack_scale = 100.0**2 * H**3 * (S * U) ** 2 * A * log**2
+            self._arrivals = np.zeros((H + 1, S, U))
+
+    def plan(self) -> Policy:
+        if not self._theory:
+            rewards = self._rewards.credible_bounds(TUNED_REWARD_DEVIATIONS)
+            return self._planner.plan(self._counts, *rewards, self._bonus)
+        rewards = self._rewards.proven_bounds(self._delta / 2)
+        if not self._bernstein:
+            return self._planner.plan(self._counts, *rewards, self._bonus)
+        slack = 8 * np.minimum(self._slack_scale / np.maximum(self._arrivals, 1), self._setting.horizon**2)
+        return self._planner.plan(self._counts, *rewards, self._bonus, slack)
+
+    def update(self, episode: Episode) -> None:
+        A, states = self._setting.n_actions, episode.states
+        machine_states = episode.memory_states(self._next_state)
+        rows = pairs = episode.pairs(A)
+        if not self._shared:
+            rows = (states * len(self._next_state) + machine_states)[:-1] * A + episode.actions
+        self._counts.record(rows, states[1:], episode.labels)
+        self._rewards.record(episode, pairs, machine_states)
+        if self._theory:
+            self._arrivals[np.arange(len(states)), states, machine_states] += 1
+
+    @property
+    def values(self) -> Floats:
+        """The optimistic values [H + 1, S, U] behind the latest plan, in the task's own units."""
+        steps_left = np.arange(self._setting.horizon, -1, -1)[:, None, None]
+        return self._planner.values * self._setting.span + steps_left * self._setting.centre
+
+
+class UCBVI(CountingUCBVI):
     def __init__(
         self,
         setting: Setting,

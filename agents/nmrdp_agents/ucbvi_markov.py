@@ -4,11 +4,11 @@ Knows: nothing of the machine. Needs per-step rewards.
 Guarantee: none. Its policies have no memory, so its regret is linear wherever memory matters.
 """
 
-from nmrdp_agents.estimation.value_iteration import OptimisticValueIteration
 from nmrdp_agents.protocol import Setting, Structure, no_memory
+from nmrdp_agents.ucbvi import CountingUCBVI
 
 
-class MarkovUCBVI(OptimisticValueIteration):
+class MarkovUCBVI(CountingUCBVI):
     def __init__(
         self, setting: Setting, *, bonus: str = "bernstein", constants: str = "tuned", delta: float = 0.05
     ) -> None:

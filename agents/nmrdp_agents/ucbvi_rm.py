@@ -7,11 +7,11 @@ Guarantee, with theory constants: its values are at least V* in every episode, w
 Departures: those of `ucbvi`, whose constants it keeps.
 """
 
-from nmrdp_agents.estimation.value_iteration import OptimisticValueIteration
 from nmrdp_agents.protocol import Setting, Structure
+from nmrdp_agents.ucbvi import CountingUCBVI
 
 
-class SharedUCBVI(OptimisticValueIteration):
+class SharedUCBVI(CountingUCBVI):
     def __init__(
         self,
         setting: Setting,

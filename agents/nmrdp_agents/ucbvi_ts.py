@@ -15,13 +15,15 @@ import numpy as np
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats
 from gym_nmrdp.policy import Policy
-from nmrdp_agents.estimation.counts import Counts
-from nmrdp_agents.estimation.optimism import TUNED_BERNSTEIN, Bonus, OptimisticPlanner
-from nmrdp_agents.estimation.return_model import ReturnModel
+from nmrdp_agents.models.counts import Counts
+from nmrdp_agents.models.return_model import ReturnModel
+from nmrdp_agents.planners.optimism import TUNED_BERNSTEIN, Bonus, OptimisticPlanner
 from nmrdp_agents.protocol import Episode, Setting, Structure
 
 
 class ThompsonUCBVI:
+    reads = "totals"
+
     def __init__(
         self,
         setting: Setting,
@@ -47,8 +49,8 @@ class ThompsonUCBVI:
         return self.plan_for(self.model.sample(self._rng))
 
     def plan_for(self, weights: Floats) -> Policy:
-        reward, final = self.model.features.rewards(weights)
-        return self.planner.plan(self._counts, reward, reward + final[self.model.features.next_state], self._bonus)
+        next_state, reward, final = self.model.features.machine(weights)
+        return self.planner.plan(self._counts, reward, reward + final[next_state], self._bonus)
 
     def update(self, episode: Episode) -> None:
         self._counts.record(episode.pairs(self._n_actions), episode.states[1:], episode.labels)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from gym_nmrdp.files import PathLike
+from gym_nmrdp.formats.files import PathLike
 from nmrdp_baselines.experiment.result import Result
 from nmrdp_baselines.experiment.runner import run
 

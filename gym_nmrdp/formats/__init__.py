@@ -1,1 +1,1 @@
-"""Formulas, machine files, task files and imported worlds."""
+"""A package for each kind of file, and what they share."""

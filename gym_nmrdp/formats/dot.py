@@ -30,6 +30,7 @@ def state_caption(machine: RewardMachine, state: int) -> str:
 
 
 def to_dot(machine: RewardMachine, alphabet: AlphabetLike | None = None) -> str:
+    """The machine as Graphviz source."""
     lines = ["rankdir=LR", "start [shape=point]", "start -> 0"]
     lines += [f"{u} [label={_quoted(state_caption(machine, u))}]" for u in range(machine.n_states)]
     for (u, v), captions in edge_captions(machine, alphabet).items():

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import pydantic
 
 from gym_nmrdp import checks
-from gym_nmrdp.files import PathLike, read_text
+from gym_nmrdp.formats.files import PathLike, read_text
 from gym_nmrdp.formats.syntax import Place
 
 

@@ -15,23 +15,24 @@ def optimal_flow(solution: Solution) -> Floats:
     """
     task, values = solution.task, solution.values
     out, pairs = task.world.outcomes, task.world.pairs
-    tolerance = 1e-12 * max(np.abs(values).max(), 1e-300)
-    chosen = solution.policy.tables[0]
-    urgent, done = chosen.copy(), np.abs(values - values[-1]) <= tolerance
-    for h in range(task.horizon - 2, -1, -1):
-        urgent[h] = np.where(np.abs(values[h] - values[h + 1]) <= tolerance, urgent[h + 1], chosen[h])
-        done[h] &= done[h + 1]
+    tolerance = 1e-12 * max(values.max(), -values.min(), 1e-300)
+    chosen = solution.policy.stored.actions
+    urgent, done = chosen.copy(), np.ones(values.shape, dtype=bool)
+    for h in range(task.horizon - 1, -1, -1):  # a step at a time, so that no temporary is as large as the values
+        unchanged = np.abs(values[h] - values[h + 1]) <= tolerance
+        urgent[h] = np.where(unchanged, urgent[min(h + 1, task.horizon - 1)], chosen[h])
+        done[h] = done[h + 1] & unchanged
 
     flow, mass = np.zeros((len(pairs), task.machine.n_states)), np.zeros(values.shape[1:])
     mass[:, 0] = task.world.initial
     for h in range(task.horizon):
         s, u = (np.ascontiguousarray(x) for x in np.nonzero((mass > NEGLIGIBLE) & ~done[h]))
+        if not len(s):
+            break
         wanted = urgent[h, s, u].astype(np.int64)
         optimal = solution.gaps(np.full(len(s), h), s, u, wanted) <= tolerance
         pair = s * task.n_actions + np.where(optimal, wanted, chosen[h, s, u])
-        counts = out.stop[pair] - out.start[pair]
-        owner = np.repeat(np.arange(len(pair)), counts)
-        o = np.arange(len(owner)) + (out.stop[pair] - counts.cumsum())[owner]
+        o, owner = task.world.outcomes_between(pair, pair)
         moved = mass[s, u][owner] * out.probability[o]
         flow[o, u[owner]] += moved
         mass = np.zeros_like(mass)

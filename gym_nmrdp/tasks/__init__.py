@@ -7,8 +7,7 @@ from typing import Any
 
 from gym_nmrdp import checks
 from gym_nmrdp.formats.task_file import load_task
-from gym_nmrdp.planning import warn_if_never_paid
-from gym_nmrdp.task import NMRDP
+from gym_nmrdp.task import NMRDP, warn_if_never_paid
 from gym_nmrdp.tasks.charger import charger
 from gym_nmrdp.tasks.coffee import coffee
 from gym_nmrdp.tasks.lock import lock

@@ -3,9 +3,9 @@
 import numpy as np
 
 from gym_nmrdp import checks
-from gym_nmrdp.grid import MAX_SIDE, grid_alphabet, grid_task
 from gym_nmrdp.machine import RewardMachine
 from gym_nmrdp.task import NMRDP, check_size
+from gym_nmrdp.world.grid import MAX_SIDE, Grid, grid_alphabet
 
 
 def charger(size: int = 4, levels: int = 5, slip: float = 0.1, horizon: int = 20) -> NMRDP:
@@ -21,4 +21,4 @@ def charger(size: int = 4, levels: int = 5, slip: float = 0.1, horizon: int = 20
     machine = RewardMachine(next_state, np.outer(charge / levels, [0, 0, 1]))
     marks = {(row, 0): "charge" for row in range(size)} | {(0, size - 1): "treasure"}
     floor, alphabet = np.ones((size, size), dtype=bool), grid_alphabet(["charge", "treasure"])
-    return grid_task(floor, (size - 1, size // 2), marks, alphabet, machine, horizon, slip)
+    return NMRDP.on_grid(Grid(floor, (size - 1, size // 2), marks), alphabet, machine, horizon, slip)

@@ -4,9 +4,9 @@ import numpy as np
 
 from gym_nmrdp import checks
 from gym_nmrdp.formats.ltlf import compile_ltlf
-from gym_nmrdp.grid import grid_alphabet, grid_task
 from gym_nmrdp.layout import Cell
 from gym_nmrdp.task import NMRDP
+from gym_nmrdp.world.grid import Grid, grid_alphabet
 
 WIDTH, HEIGHT = 12, 9
 # Positions are (x, y) with y upward. e is the mail, f coffee, g the office and n a plant.
@@ -37,7 +37,7 @@ def office(goal: str = "coffee", slip: float = 0.0, horizon: int = 50) -> NMRDP:
     for y, doors in DOOR_COLUMNS_ABOVE_ROW.items():
         walls |= {(_cell(x, y), _cell(x, y + 1)) for x in range(WIDTH) if x not in doors}
     floor, machine = np.ones((HEIGHT, WIDTH), dtype=bool), compile_ltlf(formula, alphabet, pay="first")
-    return grid_task(floor, _cell(2, 1), marks, alphabet, machine, horizon, slip, frozenset(walls))
+    return NMRDP.on_grid(Grid(floor, _cell(2, 1), marks, frozenset(walls)), alphabet, machine, horizon, slip)
 
 
 def _cell(x: int, y: int) -> Cell:

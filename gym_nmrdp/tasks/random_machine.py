@@ -5,9 +5,9 @@ import string
 import numpy as np
 
 from gym_nmrdp import checks
-from gym_nmrdp.grid import MAX_SIDE, grid_alphabet, grid_task
 from gym_nmrdp.machine import RewardMachine
 from gym_nmrdp.task import NMRDP, check_size
+from gym_nmrdp.world.grid import MAX_SIDE, Grid, grid_alphabet
 
 SHORTCUT_CHANCE, SIDE_REWARD_CHANCE = 0.3, 0.2
 
@@ -32,7 +32,7 @@ def random_machine(
     start, *cells = (divmod(int(cell), size) for cell in rng.permutation(size * size)[: letters + 1])
     names = string.ascii_lowercase[:letters]
     floor, marks = np.ones((size, size), dtype=bool), dict(zip(cells, names, strict=True))
-    return grid_task(floor, start, marks, grid_alphabet(names), machine, horizon, slip)
+    return NMRDP.on_grid(Grid(floor, start, marks), grid_alphabet(names), machine, horizon, slip)
 
 
 def _draw_machine(U: int, letters: int, rng: np.random.RandomState) -> RewardMachine:

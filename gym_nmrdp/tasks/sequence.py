@@ -3,9 +3,9 @@
 import numpy as np
 
 from gym_nmrdp import checks
-from gym_nmrdp.grid import MAX_SIDE, grid_alphabet, grid_task
 from gym_nmrdp.machine import RewardMachine
 from gym_nmrdp.task import NMRDP, check_size
+from gym_nmrdp.world.grid import MAX_SIDE, Grid, grid_alphabet
 
 CORNERS = "abcd"
 
@@ -32,4 +32,4 @@ def sequence(size: int = 3, sequence: str = "abc", slip: float = 0.2, horizon: i
     marks = {(0, 0): "a", (end, end): "b", (0, end): "c", (end, 0): "d"}
     floor, start = np.ones((size, size), dtype=bool), (size // 2, size // 2)
     machine = RewardMachine(next_state, reward)
-    return grid_task(floor, start, marks, grid_alphabet(CORNERS), machine, horizon, slip)
+    return NMRDP.on_grid(Grid(floor, start, marks), grid_alphabet(CORNERS), machine, horizon, slip)

@@ -1,5 +1,6 @@
 """A reward machine on any Gymnasium env."""
 
+import copy
 from collections.abc import Callable, Collection
 from numbers import Integral
 from typing import Any
@@ -9,8 +10,9 @@ import numpy as np
 
 from gym_nmrdp import checks
 from gym_nmrdp.alphabet import AlphabetLike, as_alphabet, label_name
+from gym_nmrdp.feedback import Feedback, Teller
 from gym_nmrdp.machine import RewardMachine
-from gym_nmrdp.sampling import check_feedback
+from gym_nmrdp.surroundings import Surroundings
 from gym_nmrdp.wrappers.base import Env, Step, Wrapper
 from gym_nmrdp.wrappers.observations import extend, extended_space
 
@@ -42,7 +44,8 @@ class AttachMachine(Wrapper):
         super().__init__(env, machine=machine, label=label, alphabet=letters, **shown)
         self.machine, self.n_labels, self.machine_state = machine, machine.n_labels, 0
         self.alphabet = letters
-        self.feedback, self.noise = check_feedback(feedback, noise)
+        self.teller = Teller(Feedback(feedback, noise))
+        self.feedback, self.noise = feedback, self.teller.feedback.noise
         self._label, self._numbers = label, {letter: number for number, letter in enumerate(letters or ())}
         self._keep_reward, self._reveal = checks.flag("keep_reward", keep_reward), checks.flag("reveal", reveal)
         self._rng, self._running = np.random.default_rng(), False
@@ -56,23 +59,24 @@ class AttachMachine(Wrapper):
         observation, info = self.env.reset(seed=seed, options=options)
         if seed is not None:  # the noise has a stream of its own, so the env's is undisturbed
             self._rng = np.random.default_rng(seed).spawn(1)[0]
-        self.machine_state, self._total, self._running = 0, 0.0, True
+        self.machine_state, self._running, self._around = 0, True, Surroundings(self)
+        self.teller.reset()
         return self._observe(observation), info
 
     def step(self, action: Any) -> Step:
         if not self._running:
             raise gym.error.ResetNeeded("no episode is running: call reset() before step()")
         observation, own, terminated, truncated, info = self.env.step(action)
-        label, last = self._number(self._label(self._previous, action, observation)), terminated or truncated
+        label = self._number(self._label(self._previous, action, observation))
+        last = terminated or truncated or self._around.cut_this_step()
         reward = self.machine.reward[self.machine_state, label] + (float(own) if self._keep_reward else 0.0)
-        self.machine_state, self._running = int(self.machine.next_state[self.machine_state, label]), not last
+        self.machine_state, self._running = (
+            int(self.machine.next_state[self.machine_state, label]),
+            not (terminated or truncated),
+        )
         if last:
             reward += self.machine.final[self.machine_state]
-        if self.feedback == "trajectory":
-            self._total += reward
-            reward = self._total if last else 0.0
-        if self.noise and (last or self.feedback == "step"):
-            reward += self.noise * self._rng.standard_normal()
+        reward = self.teller.step(float(reward), last, self._rng)
         return self._observe(observation), float(reward), terminated, truncated, info | {"label": label}
 
     def _number(self, label: Any) -> int:
@@ -85,7 +89,7 @@ class AttachMachine(Wrapper):
         return self._numbers[letter]
 
     def _observe(self, observation: Any) -> Any:
-        self._previous = observation.copy() if isinstance(observation, np.ndarray) else observation
+        self._previous = copy.deepcopy(observation)  # an env may reuse its arrays
         space, U = self.env.observation_space, self.machine.n_states
         if not self._reveal:
             return observation

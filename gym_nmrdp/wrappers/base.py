@@ -1,13 +1,16 @@
 """What the wrappers share."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import gymnasium as gym
 
 from gym_nmrdp.checks import InputError
-from gym_nmrdp.env import NMRDPEnv
+from gym_nmrdp.env import TaskEnv
+from gym_nmrdp.surroundings import Env
 
-Env = gym.Env[Any, Any]
+__all__ = ["Env", "Step", "Wrapper", "inner_env"]
+
+Inner = TypeVar("Inner", bound=TaskEnv)
 Step = tuple[Any, Any, bool, bool, dict[str, Any]]
 
 
@@ -19,7 +22,7 @@ class Wrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         gym.Wrapper.__init__(self, env)
 
 
-def task_env(env: Env, user: str) -> NMRDPEnv:
-    if not isinstance(env.unwrapped, NMRDPEnv):
+def inner_env(env: Env, kind: type[Inner], user: str) -> Inner:
+    if not isinstance(env.unwrapped, kind):
         raise InputError(f"{user} needs one of the NMRDP envs, not {env.unwrapped}")
     return env.unwrapped

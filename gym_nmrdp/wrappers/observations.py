@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.vector.utils import batch_space, iterate
 from numpy.typing import NDArray
 
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Ints
-from gym_nmrdp.wrappers.base import Env, Step, Wrapper, task_env
+from gym_nmrdp.env import TaskEnv
+from gym_nmrdp.wrappers.base import Env, Step, Wrapper, inner_env
 
 MAX_WINDOW = 1000
 
@@ -44,19 +46,40 @@ class HistoryObserver(Wrapper, ABC):
         return self._observe(observation, info), reward, terminated, truncated, info
 
 
+class RecurrentObserver(HistoryObserver):
+    """An observer with a real-valued memory. A policy that sees it has too many pasts for exact regret."""
+
+    reads_only_labels: bool
+
+    @abstractmethod
+    def advance(self, memory: Any, labels: Ints) -> Any:
+        """The memory of N episodes after one more label each."""
+
+    @abstractmethod
+    def start(self, count: int) -> Any:
+        """The memory of `count` new episodes. `History` takes its attribute `hidden`."""
+
+
 class RevealAutomatonState(HistoryObserver):
     """Observes `Discrete(S * U)` as `s * U + u`, which makes the task an ordinary MDP."""
 
     def __init__(self, env: Env) -> None:
         super().__init__(env)
-        self._inner = task_env(env, "RevealAutomatonState")
-        self._size = self._inner.task.machine.n_states
+        self._inner = inner_env(env, TaskEnv, "RevealAutomatonState")
+        if self._inner.n_machine_states is None:
+            raise checks.InputError(
+                "RevealAutomatonState would show more than this trainer is told. "
+                "Give its constructor the parameter n_machine_states"
+            )
+        self._size = self._inner.n_machine_states
         if not isinstance(env.observation_space, gym.spaces.Discrete):
             raise checks.InputError(
                 f"RevealAutomatonState needs Discrete observations, not {env.observation_space}: "
                 "apply it before ObserveTime and ObserveLabels"
             )
-        self.observation_space = gym.spaces.Discrete(int(env.observation_space.n) * self._size)
+        self.observation_space = gym.spaces.Discrete(
+            int(env.observation_space.n) * self._size, start=int(env.observation_space.start) * self._size
+        )
 
     def encode(self, observations: NDArray[Any], history: History) -> NDArray[Any]:
         return np.asarray(observations * self._size + history.machine_states)
@@ -70,15 +93,15 @@ class ObserveTime(HistoryObserver):
 
     def __init__(self, env: Env) -> None:
         super().__init__(env)
-        self._inner = task_env(env, "ObserveTime")
+        self._inner = inner_env(env, TaskEnv, "ObserveTime")
         self.observation_space = extended_space(env.observation_space, 1)
 
     def encode(self, observations: NDArray[Any], history: History) -> NDArray[Any]:
-        left = 1 - history.times / self._inner.task.horizon
+        left = 1 - history.times / self._inner.horizon
         return extend_each(self.env.observation_space, observations, left[:, None])
 
     def _observe(self, observation: Any, info: dict[str, Any] | None) -> Any:
-        left = 1 - self._inner.time / self._inner.task.horizon
+        left = 1 - self._inner.time / self._inner.horizon
         return extend(self.env.observation_space, observation, [left])
 
 
@@ -128,5 +151,11 @@ def extend(space: gym.Space[Any], observation: Any, extra: Any) -> NDArray[np.fl
 
 def extend_each(space: gym.Space[Any], observations: NDArray[Any], extra: NDArray[Any]) -> NDArray[Any]:
     if isinstance(space, gym.spaces.Discrete):
-        observations = observations[:, None] == np.arange(space.n)
+        observations = observations[:, None] == space.start + np.arange(space.n)
+    elif isinstance(space, gym.spaces.Box):
+        observations = np.asarray(observations, dtype=space.dtype).reshape(len(extra), -1)
+    else:
+        observations = np.array(
+            [gym.spaces.flatten(space, x) for x in iterate(batch_space(space, len(extra)), observations)]
+        )
     return np.concatenate([observations, extra], axis=1, dtype=np.float32)

@@ -7,9 +7,10 @@ from typing import Any
 
 from gym_nmrdp import checks
 from gym_nmrdp.alphabet import label_name
-from gym_nmrdp.files import PathLike
-from gym_nmrdp.formats.episode_log import to_cell
-from gym_nmrdp.formats.log_table import VERSION
+from gym_nmrdp.formats.files import PathLike
+from gym_nmrdp.formats.log_file.episodes import to_cell
+from gym_nmrdp.formats.log_file.table import VERSION
+from gym_nmrdp.surroundings import Surroundings
 from gym_nmrdp.wrappers.base import Env, Step, Wrapper
 
 
@@ -33,7 +34,7 @@ class RecordEpisodes(Wrapper):
             raise checks.InputError(f"cannot start the log {path}: {error.strerror}") from None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        self._labels, self._score = [], 0.0
+        self._labels, self._score, self._around = [], 0.0, Surroundings(self)
         return self.env.reset(seed=seed, options=options)
 
     def step(self, action: Any) -> Step:
@@ -41,7 +42,12 @@ class RecordEpisodes(Wrapper):
         label = checks.integer('info["label"]', info.get("label"), 0)
         self._labels.append(str(label) if self._names is None else self._names[label])
         self._score += float(reward)
-        if terminated or truncated:
+        if terminated or truncated or self._around.cut_this_step():
+            if self.env.has_wrapper_attr("teller") and self.env.get_wrapper_attr("teller").withholding:
+                raise checks.InputError(
+                    f"a wrapper in {self.env} ended the episode before its total was shown, so it has no score. "
+                    "To cut episodes short, use TimeLimit or a shorter horizon"
+                )
             self._write()
             self._episodes += 1
         return observation, reward, terminated, truncated, info

@@ -4,28 +4,38 @@ from typing import Any
 
 import numpy as np
 
-from gym_nmrdp.planning import solve
-from gym_nmrdp.wrappers.base import Env, Step, Wrapper, task_env
+from gym_nmrdp.env import NMRDPEnv
+from gym_nmrdp.planning import Solution, solve
+from gym_nmrdp.surroundings import Surroundings
+from gym_nmrdp.wrappers.base import Env, Step, Wrapper, inner_env
 
 
 class RecordRegret(Wrapper):
     """Sets `info["regret"]` on the last step to the sum of V* - Q* over the episode's decisions.
 
-    This is unbiased for the regret of any agent. It is far less noisy than the return for good policies,
-    and noisier for policies that never score. Put wrappers that change actions outside this one.
+    This is unbiased for the regret of any agent, under any other wrappers. It is far less noisy than the return for
+    good policies, and noisier for policies that never score. An episode that is cut short loses what was left.
     """
 
     def __init__(self, env: Env) -> None:
         super().__init__(env)
-        self._inner = task_env(env, "RecordRegret")
-        self._solution = solve(self._inner.task)
-        self._decisions = np.zeros((4, self._inner.task.horizon), dtype=np.int64)
+        self._inner = inner_env(env, NMRDPEnv, "RecordRegret")
+        self._solution, self._around = solve(self._inner.task), Surroundings(self)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        self._around = Surroundings(self)
+        return self.env.reset(seed=seed, options=options)
 
     def step(self, action: Any) -> Step:
-        inner = self._inner
-        before = inner.time, inner.state, inner.machine_state
         observation, reward, terminated, truncated, info = self.env.step(action)
-        self._decisions[:, before[0]] = *before, action
-        if inner.time == inner.task.horizon:
-            info["regret"] = float(self._solution.gaps(*self._decisions).sum())
+        if terminated or truncated or self._around.cut_this_step():
+            info["regret"] = sampled_regret(self._solution, self._inner)
         return observation, reward, terminated, truncated, info
+
+
+def sampled_regret(solution: Solution, env: NMRDPEnv) -> float:
+    """Of the env's episode, were it to end here."""
+    states, machine_states, actions = np.array(env.decisions).T.copy()
+    gaps = solution.gaps(np.arange(len(actions)), states, machine_states, actions)
+    left = 0.0 if env.time == env.horizon else solution.values[env.time, env.state, env.machine_state]
+    return float(gaps.sum() + left)

@@ -8,7 +8,7 @@ import pytest
 
 from gym_nmrdp import NMRDP, InputError, Policy, RewardMachine, evaluate, make_task, solve
 from nmrdp_agents import OFUL, UCBVI, Elimination, SharedUCBVI, ThompsonSampling, ThompsonUCBVI, TreeUCB
-from nmrdp_agents.estimation.policy_space import distinct_policies
+from nmrdp_agents.planners.policy_space import distinct_policies
 from nmrdp_baselines import run
 from oracles import all_episodes, random_dense, random_policy
 

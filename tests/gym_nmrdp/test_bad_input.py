@@ -1,8 +1,11 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 import scipy.sparse
 
-from gym_nmrdp import InputError, Policy, RewardMachine, evaluate, make_task
+from gym_nmrdp import InputError, Policy, RewardMachine, evaluate, make_task, solve
 from oracles import random_dense
 
 DENSE = random_dense(0)
@@ -78,3 +81,18 @@ def test_values_do_not_change_after_they_are_checked():
     assert machine.next_state.tolist() == [[0, 0]]
     with pytest.raises(ValueError, match="read-only"):
         machine.next_state[0, 0] = 7
+
+
+def arrays_in(value):
+    if isinstance(value, np.ndarray):
+        yield value
+    for part in value if isinstance(value, tuple) else getattr(value, "__dict__", {}).values():
+        yield from arrays_in(part)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+def test_values_stay_read_only_in_copies_and_in_other_processes(duplicate):
+    task = make_task("NMRDP-Sequence-v0")
+    found = list(arrays_in(duplicate((task, task.machine, task.world, solve(task), Policy.uniform(2, 2, 2, 2)))))
+    assert len(found) > 30
+    assert not any(array.flags.writeable for array in found)

@@ -1,20 +1,21 @@
 import itertools
+import tracemalloc
 
 import numpy as np
 import pytest
 import scipy.sparse
 import stormpy
+from hypothesis import given
 
-from gym_nmrdp import NMRDP, Policy, evaluate, make_task, solve
-from gym_nmrdp.sampling import Batch, play
-from oracles import enumerated_value, random_dense, random_policy
+from gym_nmrdp import NMRDP, InputError, Policy, RewardMachine, checks, evaluate, make_task, solve
+from gym_nmrdp.env.sampling import Batch, play
+from oracles import dense_tasks, enumerated_value, random_dense, random_policy, seeds
 
 pytestmark = pytest.mark.kernels
 
 
-@pytest.mark.parametrize("seed", range(18))
-def test_values_match_enumeration_of_histories(seed):
-    dense = random_dense(seed, H=1 + seed % 4)
+@given(dense_tasks, seeds)
+def test_values_match_enumeration_of_histories(dense, seed):
     task, policy = dense.task(), random_policy(dense, seed)
     solution = solve(task)
     assert solution.value == pytest.approx(enumerated_value(dense), abs=1e-9)
@@ -102,3 +103,37 @@ def test_gaps_and_returns_of_a_batch_estimate_regret():
     regret = solution.value - evaluate(task, Policy.uniform(4, 3, 2, 3))
     for samples in (gaps, solution.value - returns):
         assert abs(samples.mean() - regret) < 4 * samples.std() / np.sqrt(n)
+
+
+@given(dense_tasks, seeds)
+def test_a_stationary_policy_is_the_same_on_every_step(dense, seed):
+    drawn = random_policy(dense, seed)
+    once = Policy.stationary(drawn.probabilities[0], drawn.memory)
+    tiled = Policy(drawn.probabilities[[0] * dense.horizon], drawn.memory)
+    assert evaluate(dense.task(), once) == pytest.approx(enumerated_value(dense, tiled), abs=1e-9)
+    played = [play(dense.task(), policy, np.random.default_rng(seed)).actions.tolist() for policy in (once, tiled)]
+    assert played[0] == played[1]
+
+
+def test_the_uniform_policy_is_stored_once():
+    tracemalloc.start()
+    policy = Policy.uniform(8000, 10_000, 4, 2)
+    assert (policy.shape, policy.probabilities[7999, 5, 0].tolist()) == ((8000, 10_000, 1, 4), [0.25] * 4)
+    assert tracemalloc.get_traced_memory()[1] < 10**7
+    tracemalloc.stop()
+
+
+def test_evaluate_counts_only_the_pairs_of_machine_and_memory_that_occur(monkeypatch):
+    counter = RewardMachine((np.arange(50)[:, None] + [0, 1]) % 50, np.eye(50, 2))
+    task = NMRDP(np.ones((1, 2, 1)), [1], [[0, 1]], counter, 100)
+    monkeypatch.setattr(checks, "MAX_TABLE_BYTES", 16 * 60)
+    assert evaluate(task, Policy.unchecked(np.zeros((100, 1, 50), np.int16), counter.next_state, 2)) == 100
+    with pytest.raises(InputError, match="over 60 pairs"):
+        evaluate(task, Policy.unchecked(np.zeros((100, 1, 2), np.int16), np.array([[1, 0], [0, 1]]), 2))
+
+
+def test_regret_below_zero_is_an_error_unless_it_is_rounding():
+    solution = solve(make_task("NMRDP-Sequence-v0"))
+    assert solution.checked_regret(-1e-13) == 0
+    with pytest.raises(InputError, match="no policy beats the optimum"):
+        solution.checked_regret(-1e-6)

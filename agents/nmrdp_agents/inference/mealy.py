@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gym_nmrdp import automata
 from gym_nmrdp.arrays import Floats, Ints
-from gym_nmrdp.machine import RewardMachine
+from gym_nmrdp.machine import RewardMachine, automata
 
 Trace = tuple[tuple[int, ...], tuple[float, ...]]  # labels, and what each paid
 

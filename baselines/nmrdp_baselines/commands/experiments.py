@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from gym_nmrdp import checks
+from gym_nmrdp.formats.files import unclaimed
 from nmrdp_baselines.commands.terminal import Task, TaskOptions, messages, output, parse_options, print_table
 from nmrdp_baselines.experiment import cluster, store
 from nmrdp_baselines.experiment.experiment_file import read_experiment
@@ -109,9 +110,10 @@ def _summarise(folder: Path) -> None:
     from nmrdp_baselines.report import export, figures, frame, tables
 
     runs = frame.load_curves(folder)
-    export.write_csv(runs.drop(columns="curve"), folder / "summary.csv")
-    figures.write_curves(runs, figures.looks(runs), folder / "regret.png")
+    summary, picture = unclaimed(folder / "summary.csv", frame.SUMMARY_HEADER), unclaimed(folder / "regret.png")
+    export.write_csv(runs.drop(columns="curve"), summary)
+    figures.write_curves(runs, figures.looks(runs), picture)
     for _, own in runs.groupby(frame.PROBLEM, sort=False):
         table = export.for_reading(tables.agent_table(own).filter(regex="^(?!exponent)"))
         print_table(frame.problem_title(*own[frame.PROBLEM].iloc[0]), table.columns, table.to_numpy())
-    output.print(f"Wrote {folder / 'summary.csv'} and {folder / 'regret.png'}", soft_wrap=True)
+    output.print(f"Wrote {summary} and {picture}", soft_wrap=True)

@@ -7,8 +7,9 @@ import typer
 
 from gym_nmrdp import checks, read_log, write_machine
 from gym_nmrdp.alphabet import label_name
+from gym_nmrdp.formats.files import unclaimed
 from nmrdp_baselines.commands.terminal import output, print_table
-from nmrdp_baselines.experiment.catalog import require_deep
+from nmrdp_baselines.extras import require
 
 MODELS = ("machine", "skip", "instance", "embedding")
 LISTED_LABELS = 20
@@ -28,7 +29,7 @@ def learn(
 
     columns, picture = [name.strip() for name in features.split(",") if name.strip()], out.with_suffix(".png")
     if checks.choice("model", model, MODELS) != "machine":
-        require_deep(f"--model {model}")
+        require("deep", f"--model {model}")
     elif columns:
         raise checks.InputError("a machine reads only labels, so --features needs an LSTM model, such as --model skip")
     checks.integer("seed", seed, 0)
@@ -42,6 +43,7 @@ def learn(
     if model == "machine":
         found = holdout.compare_machine(episodes, seed, max_states)
         write_machine(found.model, out, episodes.alphabet)
+        picture = unclaimed(picture)
         draw_machine(found.model, picture, episodes.alphabet)
         fitted, written = f"machine, {found.model.n_states} states", f"{out} and {picture}"
     else:

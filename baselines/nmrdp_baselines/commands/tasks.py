@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
-from gym_nmrdp import TASKS, Policy, evaluate, make_task, solve
+from gym_nmrdp import TASKS, make_task
+from gym_nmrdp.evaluation import uniform_value
+from gym_nmrdp.formats.files import unclaimed
 from gym_nmrdp.tasks import task_options
 from nmrdp_baselines.commands.terminal import Task, TaskOptions, output, parse_options, print_table
 from nmrdp_baselines.experiment import catalog, knowledge
@@ -26,8 +28,9 @@ def list_all() -> None:
     )
     print_table("Tasks", ("id", "options", "what it asks"), tasks)
     agents = (
-        (name, ", ".join(knowledge.told(name)) or "nothing more", FEEDBACK[entry.reads], entry.summary)
+        (name, ", ".join(knowledge.told(make)) or "nothing more", FEEDBACK[knowledge.reads(make)], entry.summary)
         for name, entry in catalog.AGENTS.items()
+        for make in [catalog.constructor(name)]
     )
     print_table("Agents", ("name", "told", "feedback", "what it is"), agents)
     output.print("Every agent is told the sizes, the labelling, the range of rewards and the noise level.")
@@ -43,9 +46,8 @@ def show(
     from gym_nmrdp.rendering.pictures import draw_task
 
     made = make_task(task, **parse_options(option))
-    out = out or Path(f"{Path(task).stem}.png")
-    draw_task(made, out, title=Path(task).name)
-    uniform = Policy.uniform(made.horizon, made.n_states, made.n_actions, made.n_labels)
+    out = out or unclaimed(Path(f"{Path(task).stem}.png"))
+    solution = draw_task(made, out, title=Path(task).name)
     facts = {
         "states": made.n_states,
         "actions": made.n_actions,
@@ -53,8 +55,8 @@ def show(
         "machine states": made.machine.n_states,
         "horizon": made.horizon,
         "reward of a step": "{:g} to {:g}".format(*made.reward_range),
-        "V*": f"{solve(made).value:.12g}",
-        "uniform policy": f"{evaluate(made, uniform):.12g}",
+        "V*": f"{solution.value:.12g}",
+        "uniform policy": f"{uniform_value(made):.12g}",
         "picture": out,
     }
     for name, value in facts.items():

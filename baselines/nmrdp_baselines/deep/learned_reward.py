@@ -1,5 +1,6 @@
 """A fitted reward model as an env's per-step reward and memory."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -10,14 +11,14 @@ from gym_nmrdp import checks
 from gym_nmrdp.alphabet import label_name
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.wrappers.base import Env, Step
-from gym_nmrdp.wrappers.observations import History, HistoryObserver, extend, extend_each, extended_space
+from gym_nmrdp.wrappers.observations import History, RecurrentObserver, extend, extend_each, extended_space
 from nmrdp_baselines.deep.reward_model import RewardModel
-from nmrdp_baselines.deep.reward_stepper import Stepper
+from nmrdp_baselines.deep.reward_stepper import Memory, Stepper
 
 Describe = Callable[[Any, Any, Any, dict[str, Any]], ArrayLike]
 
 
-class LearnedReward(HistoryObserver):
+class LearnedReward(RecurrentObserver):
     """Pays what `model` predicts, and observes a flat `Box`: the observation, then the model's hidden state.
 
     `describe(observation, action, next_observation, info)` gives the step as the model's training data did. By
@@ -32,6 +33,7 @@ class LearnedReward(HistoryObserver):
         self.model, self.describe, self.stepper = model, describe, Stepper(model)
         self._memory = self.stepper.start(1)
         self._previous: Any = None
+        self.reads_only_labels = describe is None
         if describe is None:
             self._numbers = self._label_numbers()
         self.observation_space = extended_space(env.observation_space, model.memory_size, low=-1.0)
@@ -54,13 +56,19 @@ class LearnedReward(HistoryObserver):
             raise checks.InputError(f"the model was fitted without the env's label {labels[numbers.argmin()]}")
         return numbers[:, None].astype(float)
 
+    def start(self, count: int) -> Memory:
+        return self.stepper.start(count)
+
+    def advance(self, memory: Memory, labels: Ints) -> Memory:
+        return self.stepper.step(self.as_steps(labels), memory)[1]
+
     def encode(self, observations: NDArray[Any], history: History) -> NDArray[Any]:
         return extend_each(self.env.observation_space, observations, history.hidden)
 
     def _observe(self, observation: Any, info: dict[str, Any] | None) -> Any:
         if info is None:
             self._memory = self.stepper.start(1)
-        self._previous = observation.copy() if isinstance(observation, np.ndarray) else observation
+        self._previous = copy.deepcopy(observation) if self.describe else None  # an env may reuse its arrays
         return extend(self.env.observation_space, observation, self._memory.hidden[0])
 
     def _label_numbers(self) -> Ints:

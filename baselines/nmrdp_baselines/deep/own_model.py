@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 from stable_baselines3.common.base_class import BaseAlgorithm
 
-from gym_nmrdp import NMRDP, checks
+from gym_nmrdp import checks
 from gym_nmrdp.wrappers.observations import MAX_WINDOW, ObserveLabels
 from nmrdp_agents import Setting
-from nmrdp_baselines.deep.training import Measured, train
+from nmrdp_baselines.deep.training import train
+from nmrdp_baselines.experiment.training import EnvMaker
 
 
 class SB3Agent:
@@ -24,6 +24,5 @@ class SB3Agent:
         self._setting, self._algorithm, self._envs = setting, algorithm, checks.integer("envs", envs, 1, 1024)
         self._memory = partial(ObserveLabels, k=labels) if checks.integer("labels", labels, 0, MAX_WINDOW) else None
 
-    def train(self, task: NMRDP, rng: np.random.Generator) -> Measured:
-        self.model, measured = train(self._algorithm, task, self._setting, rng, self._memory, self._envs)
-        return measured
+    def train(self, make_env: EnvMaker) -> None:
+        self.model = train(self._algorithm, make_env, self._setting, self._memory, self._envs)

@@ -1,54 +1,78 @@
-"""Stable-Baselines3's PPO, updated after each round of whole episodes."""
+"""Stable-Baselines3's PPO and sb3-contrib's RecurrentPPO, updated after each round of whole episodes."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
+from typing import Any
 
-import numpy as np
-import stable_baselines3
-from stable_baselines3.common.base_class import BaseAlgorithm
-
-from gym_nmrdp import NMRDP, checks
-from gym_nmrdp.wrappers import RevealAutomatonState
+from gym_nmrdp import checks
+from gym_nmrdp.wrappers import ObserveLabels, RevealAutomatonState
 from gym_nmrdp.wrappers.base import Env
-from nmrdp_agents import Setting
-from nmrdp_baselines.deep.training import Measured, discount, train
+from nmrdp_agents.protocol import Setting
+from nmrdp_baselines.deep.options import discount
+from nmrdp_baselines.experiment.training import EnvMaker
+from nmrdp_baselines.extras import require
+
+LSTM_SIZE = 32
 
 
+@dataclass(eq=False)
 class PPO:
     """A round is one episode in each of `envs` envs, and then `epochs` gradient steps on all of it."""
 
-    def __init__(
-        self,
-        setting: Setting,
-        *,
-        learning_rate: float = 2e-3,
-        gamma: float | None = None,
-        entropy: float = 0.003,
-        epochs: int = 8,
-        envs: int = 8,
-    ) -> None:
-        self._setting, self._envs = setting, checks.integer("envs", envs, 2, 1024)
-        self._arguments = {
-            "learning_rate": checks.number("learning_rate", learning_rate, 0, 1, strict=True),
-            "gamma": discount(gamma, setting, 0.97),
-            "ent_coef": checks.number("entropy", entropy, 0),
-            "n_epochs": checks.integer("epochs", epochs, 1),
-            "n_steps": setting.horizon,
-            "batch_size": envs * setting.horizon,
+    setting: Setting
+    _: KW_ONLY
+    learning_rate: float = 2e-3
+    gamma: float | None = None
+    entropy: float = 0.003
+    epochs: int = 8
+    envs: int = 8
+
+    def __post_init__(self) -> None:
+        require("deep", "ppo")
+        self._arguments: dict[str, Any] = {
+            "learning_rate": checks.number("learning_rate", self.learning_rate, 0, 1, strict=True),
+            "gamma": discount(self.gamma, self.setting, 0.97),
+            "ent_coef": checks.number("entropy", self.entropy, 0),
+            "n_epochs": checks.integer("epochs", self.epochs, 1),
+            "n_steps": self.setting.horizon,
+            "batch_size": checks.integer("envs", self.envs, 2, 1024) * self.setting.horizon,
         }
 
-    def _algorithm(self) -> Callable[..., BaseAlgorithm]:
+    def _algorithm(self) -> Callable[..., Any]:
+        import stable_baselines3
+
         return partial(stable_baselines3.PPO, "MlpPolicy")
 
     def _memory(self, env: Env) -> Env:
         return env
 
-    def train(self, task: NMRDP, rng: np.random.Generator) -> Measured:
-        algorithm = partial(self._algorithm(), **self._arguments)
-        self.model, measured = train(algorithm, task, self._setting, rng, self._memory, self._envs)
-        return measured
+    def train(self, make_env: EnvMaker) -> None:
+        from nmrdp_baselines.deep.training import train
+
+        self.model = train(
+            partial(self._algorithm(), **self._arguments), make_env, self.setting, self._memory, self.envs
+        )
 
 
+@dataclass(eq=False)
 class RevealedPPO(PPO):
+    n_machine_states: int
+
     def _memory(self, env: Env) -> Env:
         return RevealAutomatonState(env)
+
+
+@dataclass(eq=False, kw_only=True)
+class RecurrentPPO(PPO):
+    """It is shown each step's label, as the tabular agents are."""
+
+    learning_rate: float = 5e-3
+
+    def _algorithm(self) -> Callable[..., Any]:
+        import sb3_contrib
+
+        return partial(sb3_contrib.RecurrentPPO, "MlpLstmPolicy", policy_kwargs={"lstm_hidden_size": LSTM_SIZE})
+
+    def _memory(self, env: Env) -> Env:
+        return ObserveLabels(env)

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats
+from nmrdp_baselines.deep.options import HIDDEN_SIZE
 from nmrdp_baselines.deep.reward_model import Design, RewardModel, padded
 from nmrdp_baselines.deep.training import one_thread
 
 BATCH, LEARNING_RATE, CLIP = 64, 0.005, 1.0
-HIDDEN_SIZE = 8
 VALIDATION_SHARE, MAX_VALIDATION, CHECKS = 0.1, 1000, 40
 
 

@@ -6,11 +6,8 @@ All four share a step encoder. `markov` has no memory. The others run an LSTM ov
 """
 
 import itertools
-import json
-import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,11 +17,13 @@ from torch import nn
 
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats, Ints
-from gym_nmrdp.files import PathLike, replacing
+from gym_nmrdp.formats.archive import read_archive, write_archive
+from gym_nmrdp.formats.files import PathLike
+from nmrdp_baselines.deep.options import MAX_HIDDEN
 
 KINDS = ("markov", "embedding", "instance", "skip")
 FORMAT, VERSION = "gym-nmrdp reward model", 1
-ENCODED, MAX_HIDDEN, MAX_INPUTS, MAX_BYTES = 32, 1024, 100_000, 256 * 2**20
+ENCODED, MAX_INPUTS, MAX_BYTES = 32, 100_000, 256 * 2**20
 CHUNK_STEPS = 2**16
 
 
@@ -130,22 +129,18 @@ class RewardModel(nn.Module):
     def save(self, path: PathLike) -> None:
         """Write a NumPy archive, which holds no pickle."""
         arrays: dict[str, Any] = {name: value.numpy() for name, value in self.state_dict().items()}
-        with replacing(path) as file:
-            np.savez(file, record=json.dumps({"format": FORMAT, "version": VERSION, **asdict(self.design)}), **arrays)
+        write_archive(path, {"format": FORMAT, "version": VERSION, **asdict(self.design)}, arrays)
 
     @staticmethod
     def load(path: PathLike) -> "RewardModel":
         try:
-            with zipfile.ZipFile(path) as packed:
-                checks.integer("its size in bytes", sum(entry.file_size for entry in packed.infolist()), 0, MAX_BYTES)
-            with np.load(Path(path), allow_pickle=False) as archive:
-                record = json.loads(str(archive["record"]))
-                if (found := (record.pop("format"), record.pop("version"))) != (FORMAT, VERSION):
-                    raise ValueError(f"its format and version are {found}; this release reads {FORMAT, VERSION}")
-                with torch.random.fork_rng(devices=[]):
-                    model = RewardModel(Design(**record))
-                model.load_state_dict({name: torch.tensor(archive[name]) for name in archive if name != "record"})
-        except (OSError, ValueError, KeyError, TypeError, RuntimeError, zipfile.BadZipFile) as error:
+            record, arrays = read_archive(path, MAX_BYTES)
+            if (found := (record.pop("format", None), record.pop("version", None))) != (FORMAT, VERSION):
+                raise ValueError(f"its format and version are {found}; this release reads {FORMAT, VERSION}")
+            with torch.random.fork_rng(devices=[]):
+                model = RewardModel(Design(**record))
+            model.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+        except (ValueError, TypeError, LookupError, RuntimeError) as error:
             raise checks.InputError(f"cannot load the reward model {path}: {error}") from None
         return model
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -12,34 +13,25 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import DummyVecEnv
 
-from gym_nmrdp import NMRDP, checks
-from gym_nmrdp.arrays import Floats
-from gym_nmrdp.env import NMRDPEnv
+from gym_nmrdp.env import TaskEnv
 from gym_nmrdp.wrappers import ObserveTime
-from gym_nmrdp.wrappers.base import Env
-from nmrdp_agents import Setting
-from nmrdp_baselines.deep.callback import RegretCallback
-
-Measured = tuple[Floats, Floats, str]  # regret [K], its standard error [K], and the estimator
-
-
-def discount(gamma: float | None, setting: Setting, per_step: float) -> float:
-    """By default a total is not discounted, since it always arrives on the last step."""
-    if gamma is None:
-        return per_step if setting.feedback == "step" else 1.0
-    return checks.number("gamma", gamma, 0, 1)
+from gym_nmrdp.wrappers.base import Env, inner_env
+from nmrdp_agents.protocol import Setting
+from nmrdp_baselines.deep.callback import PolicyReporter
+from nmrdp_baselines.experiment.training import EnvMaker
 
 
-def scaled_env(task: NMRDP, setting: Setting) -> Env:
+class ScaledRewards(gym.RewardWrapper[Any, Any]):
     """Rewards in spans from the centre, as the tabular agents use them, so one setting serves all scales."""
-    env = NMRDPEnv(task, setting.feedback, setting.noise)
 
-    def scale(reward: Any) -> float:
-        if setting.feedback == "step":
-            return setting.scaled_reward(float(reward))
-        return setting.scaled_total(reward) if env.time == task.horizon else 0.0
+    def __init__(self, env: Env, setting: Setting, per_step: bool) -> None:
+        super().__init__(env)
+        self._inner, self._setting, self._per_step = inner_env(env, TaskEnv, "ScaledRewards"), setting, per_step
 
-    return gym.wrappers.TransformReward(env, scale)
+    def reward(self, reward: Any) -> float:
+        if self._per_step:
+            return self._setting.scaled_reward(float(reward))
+        return self._setting.scaled_total(reward) if self._inner.time == self._inner.horizon else 0.0
 
 
 @contextmanager
@@ -55,27 +47,22 @@ def one_thread() -> Iterator[None]:
 
 def train(
     algorithm: Callable[..., BaseAlgorithm],
-    task: NMRDP,
+    make_env: EnvMaker,
     setting: Setting,
-    rng: np.random.Generator,
     memory: Callable[[Env], Env] | None,
     envs: int = 1,
     callbacks: Sequence[BaseCallback] = (),
-) -> tuple[BaseAlgorithm, Measured]:
+    reads: str = "either",
+) -> BaseAlgorithm:
     """Train `algorithm(env=, seed=, device=)` on the state, the time, and what the wrapper `memory` adds."""
 
-    def make_env() -> Env:
-        env = scaled_env(task, setting)
+    def wrapped() -> Env:
+        env = ScaledRewards(make_env(), setting, per_step=setting.feedback == "step" and reads != "totals")
         return ObserveTime(memory(env) if memory else env)
 
-    seed, scoring_seed = rng.integers(2**31, size=2).tolist()
-    callback = RegretCallback(make_env(), seed=scoring_seed)
+    seed, scoring_seed = make_env.rng.integers(2**31, size=2).tolist()
+    reporter = PolicyReporter(setting.horizon, partial(make_env.played, rng=np.random.default_rng(scoring_seed)))
     with one_thread():
-        model = algorithm(env=DummyVecEnv([make_env] * envs), seed=seed, device="cpu")
+        model = algorithm(env=DummyVecEnv([wrapped] * envs), seed=seed, device="cpu")
         model.set_logger(Logger(None, []))
-        model.learn(setting.episodes * task.horizon, callback=[callback, *callbacks])
-    return model, (
-        callback.regret[: setting.episodes],
-        callback.stderr[: setting.episodes],
-        callback.estimator,
-    )
+        return model.learn(setting.episodes * setting.horizon, callback=[reporter, *callbacks])

@@ -1,5 +1,6 @@
 """Runs described as data, checked before any of them starts."""
 
+import copy
 import hashlib
 import json
 import traceback
@@ -7,10 +8,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from gym_nmrdp import NMRDP, checks, make_task
-from nmrdp_baselines.experiment import catalog
+from nmrdp_baselines.experiment import catalog, knowledge, provenance
+from nmrdp_baselines.experiment.options import described
 from nmrdp_baselines.experiment.result import Result
 from nmrdp_baselines.experiment.runner import Run
 
@@ -26,22 +26,24 @@ class NamedTask:
     @staticmethod
     def make(source: str, options: Mapping[str, Any], name: str | None = None) -> "NamedTask":
         task = make_task(source, **options)
-        return NamedTask(name or with_options(source, options), task, fingerprint(task))
+        return NamedTask(name or with_options(source, options), task, task.fingerprint)
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """`options` includes the agent's defaults, and `name` shows only those that were given."""
+    """`given` holds the options that the user gave, and `options` describes them all, with the defaults."""
 
     task: NamedTask
     agent: str
     agent_fingerprint: str
     name: str
+    given: dict[str, Any]
     options: dict[str, Any]
     episodes: int
     seed: int
     feedback: str
     noise: float
+    trains: bool
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -59,14 +61,16 @@ class Job:
 
     @property
     def key(self) -> str:
-        text = json.dumps(self.settings, sort_keys=True, default=describe)
+        text = json.dumps(self.settings, sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:20]
 
     def execute(self) -> Result:
-        if catalog.source_fingerprint(self.agent) != self.agent_fingerprint:
-            raise checks.InputError(f"the worker has another version of {self.agent}: update its file and restart it")
-        settings = self.episodes, self.seed, self.feedback, self.noise, self.options
-        return replace(Run(self.agent, self.task.task, *settings).execute(), learner=None)
+        if provenance.agent_fingerprint(self.agent) != self.agent_fingerprint:
+            raise checks.InputError(
+                f"the worker has another version of {self.agent} or of its libraries: update it and restart it"
+            )
+        settings = self.episodes, self.seed, self.feedback, self.noise, _private(_full(self.agent, self.given))
+        return replace(Run(self.agent, self.task.task, *settings).execute(), options=self.options, learner=None)
 
     def __str__(self) -> str:
         return f"{self.name} on {self.task.name} ({self.feedback}, noise {self.noise:g}, seed {self.seed})"
@@ -83,16 +87,34 @@ def checked_jobs(
     name: str | None = None,
 ) -> list[Job]:
     """A job for each seed. The agent is built once here, so that whatever it refuses is refused now."""
+    full = _full(agent, options)
+    description = described(full)
     try:
-        full = Run(agent, task.task, episodes, 0, feedback, noise, options).options
+        trains = Run(agent, task.task, episodes, 0, feedback, noise, _private(full)).trains
     except checks.InputError:
         raise
     except Exception as error:  # a user's constructor may raise anything
         raise checks.InputError(f"cannot build {agent}: {explain(error)}") from None
-    identity = agent, catalog.source_fingerprint(agent), name or with_options(agent, options)
+    identity = (
+        agent,
+        provenance.agent_fingerprint(agent),
+        name or with_options(agent, options),
+        dict(options),
+        description,
+    )
     return [
-        Job(task, *identity, full, episodes, checks.integer("seed", seed, 0), feedback, float(noise)) for seed in seeds
+        Job(task, *identity, episodes, checks.integer("seed", seed, 0), feedback, float(noise), trains)
+        for seed in seeds
     ]
+
+
+def _full(agent: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    return knowledge.full_options(agent, catalog.constructor(agent), given)
+
+
+def _private(options: dict[str, Any]) -> dict[str, Any]:
+    """Copies, so that no agent can change what the next one gets. A bare object is a marker, known by its identity."""
+    return {name: value if type(value) is object else copy.deepcopy(value) for name, value in options.items()}
 
 
 def explain(error: BaseException) -> str:
@@ -103,27 +125,3 @@ def explain(error: BaseException) -> str:
 
 def with_options(name: str, options: Mapping[str, Any]) -> str:
     return ":".join([name, *(f"{option}={value}" for option, value in sorted(options.items()))])
-
-
-def describe(value: object) -> object:
-    """An option that JSON cannot hold, in a form that is the same in every process."""
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    return getattr(value, "__qualname__", None) or repr(value)
-
-
-def fingerprint(task: NMRDP) -> str:
-    """Changes whenever anything that a run can depend on does."""
-    world, machine = task.world, task.machine
-    digest = hashlib.sha256(f"{task.horizon} {task.n_actions} {world.labelling.table.shape}".encode())
-    labelling = world.labelling.table, world.labelling.ended
-    for array in (
-        *world.outcomes,
-        world.initial,
-        *labelling,
-        machine.next_state,
-        machine.reward,
-        machine.final,
-    ):
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()[:16]

@@ -1,13 +1,13 @@
 """The one place where knowledge of a task is handed to an agent."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
 
-from gym_nmrdp import NMRDP, checks
-from nmrdp_agents import Setting, Structure
+from gym_nmrdp import NMRDP, Feedback, checks
+from nmrdp_agents.protocol import DoesNotFit, Setting, Structure
 from nmrdp_baselines.experiment import catalog
 
 
@@ -23,16 +23,34 @@ SECRETS: dict[str, tuple[str, Callable[[NMRDP], object]]] = {
     "structure": ("machine's transitions", _structure),
     "machine": ("whole machine", lambda task: task.machine),
     "dynamics": ("dynamics", lambda task: task.world.without_rewards()),
+    "n_machine_states": ("machine's state", lambda task: task.machine.n_states),
 }
 HANDED = ("setting", "rng", *SECRETS)
+READS = ("steps", "totals", "either")
 
 
-def told(agent: str | Callable[..., Any]) -> tuple[str, ...]:
-    """What an agent is told beyond its `Setting`."""
-    if isinstance(agent, str) and agent in catalog.AGENTS and catalog.AGENTS[agent].deep:
-        return catalog.AGENTS[agent].shown
-    wanted = catalog.parameters(catalog.constructor(agent) if isinstance(agent, str) else agent)
-    return tuple(words for name, (words, _) in SECRETS.items() if name in wanted)
+def told(make: Callable[..., Any], options: Collection[str] = ()) -> tuple[str, ...]:
+    """What a learner is told beyond its `Setting`."""
+    return tuple(SECRETS[name][0] for name in _handed(make, options) if name in SECRETS)
+
+
+def may_see_machine_state(make: Callable[..., Any], options: Collection[str]) -> bool:
+    """Whoever has the machine's transitions could follow its state from the labels."""
+    return not {"n_machine_states", "structure", "machine"}.isdisjoint(_handed(make, options))
+
+
+def reads(learner: object) -> str:
+    """Of a learner, or of its class."""
+    declared = getattr(learner, "reads", None)
+    return checks.choice("value of reads", declared, READS) if isinstance(declared, str) else "either"
+
+
+def check_feedback_fits(name: str, learner: object, feedback: Feedback) -> None:
+    if reads(learner) == "steps" and not feedback.per_step:
+        fitting = ", ".join(other for other in catalog.AGENTS if reads(catalog.constructor(other)) != "steps")
+        raise DoesNotFit(
+            f'{name} needs per-step rewards, which feedback="{feedback.kind}" hides. Agents that fit: {fitting}'
+        )
 
 
 def setting_of(task: NMRDP, episodes: int, feedback: str, noise: float) -> Setting:
@@ -42,7 +60,8 @@ def setting_of(task: NMRDP, episodes: int, feedback: str, noise: float) -> Setti
 
 def full_options(name: str, make: Callable[..., Any], options: Mapping[str, Any]) -> dict[str, Any]:
     """The given options over the defaults."""
-    defaults = {option: value for option, value in catalog.parameters(make).items() if option not in HANDED}
+    handed = _handed(make, options)
+    defaults = {option: value for option, value in catalog.parameters(make).items() if option not in handed}
     for option in options:
         checks.choice(f"{name} option", option, defaults)
     chosen = defaults | dict(options)
@@ -56,14 +75,16 @@ def full_options(name: str, make: Callable[..., Any], options: Mapping[str, Any]
 
 
 def build(
-    make: Callable[..., Any],
-    task: NMRDP,
-    setting: Setting,
-    rng: np.random.Generator,
-    options: Mapping[str, Any],
+    make: Callable[..., Any], task: NMRDP, setting: Setting, rng: np.random.Generator, options: Mapping[str, Any]
 ) -> Any:
     """Call a constructor with just what its signature asks for."""
-    wanted = catalog.parameters(make)
-    handed = {name: source(task) for name, (_, source) in SECRETS.items() if name in wanted}
-    handed |= {name: value for name, value in (("setting", setting), ("rng", rng)) if name in wanted}
+    own = {"setting": setting, "rng": rng}
+    handed = {name: own[name] if name in own else SECRETS[name][1](task) for name in _handed(make, options)}
     return make(**handed, **options)
+
+
+def _handed(make: Callable[..., Any], options: Collection[str]) -> list[str]:
+    """`n_machine_states` is also a natural name for an option, and stays one if it has a default or is given."""
+    wanted = catalog.parameters(make)
+    is_option = "n_machine_states" in options or wanted.get("n_machine_states") is not inspect.Parameter.empty
+    return [name for name in HANDED if name in wanted and not (name == "n_machine_states" and is_option)]

@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from gym_nmrdp import NMRDP, Policy, RewardMachine, checks, evaluate, make_task, solve
-from gym_nmrdp.arrays import Floats
-from gym_nmrdp.sampling import check_feedback, play
+from gym_nmrdp import NMRDP, Feedback, RewardMachine, checks, make_task, solve
+from gym_nmrdp.evaluation import uniform_value
 from gym_nmrdp.tasks import TaskLike
-from nmrdp_agents import Agent, Episode, Setting
+from nmrdp_agents.protocol import Agent, Trainer
 from nmrdp_baselines.experiment import catalog, knowledge
+from nmrdp_baselines.experiment.playing import Arena, play_agent
 from nmrdp_baselines.experiment.result import Result
+from nmrdp_baselines.experiment.training import play_trainer
 
 MAX_EPISODES = 100_000_000
 
-AgentLike = str | Agent | Callable[..., Any]
+AgentLike = str | Agent | Trainer | Callable[..., Any]
 
 _THREADS = ThreadpoolController()
 
@@ -33,7 +34,7 @@ def run(
     """Let an agent learn a task, and measure the regret of every episode.
 
     `agent` is a name from `nmrdp list`, an import path, a class (see `nmrdp_agents.protocol`), or an object
-    with `plan` and `update`. The same arguments always give the same result.
+    with `plan` and `update`, or with `train`. The same arguments always give the same result.
     """
     return Run(agent, make_task(task), episodes, seed, feedback, noise, agent_options).execute()
 
@@ -54,58 +55,36 @@ class Run:
         episodes = checks.integer("episodes", episodes, 1, MAX_EPISODES)
         streams = np.random.SeedSequence(checks.integer("seed", seed, 0)).spawn(3)
         self._world_rng, self._noise_rng, agent_rng = map(np.random.default_rng, streams)
-        self._task = task
-        self._setting = knowledge.setting_of(task, episodes, *check_feedback(feedback, noise))
+        self._task, self._feedback = task, Feedback(feedback, noise)
+        self._setting = knowledge.setting_of(task, episodes, feedback, self._feedback.noise)
         name = agent if isinstance(agent, str) else getattr(agent, "__name__", type(agent).__name__)
-        self._entry = catalog.AGENTS.get(agent) if isinstance(agent, str) else None
 
         self.options: dict[str, Any] = {}
         self.told: tuple[str, ...] = ("not recorded: built by its user",)
-        self._agent: Any = agent
-        if isinstance(agent, str | type) or (callable(agent) and not isinstance(agent, Agent)):
+        self._learner: Any = agent
+        self._shows_machine_state = True  # nothing is claimed about what a user's own object was told
+        if isinstance(agent, str | type) or (callable(agent) and not isinstance(agent, Agent | Trainer)):
             make = catalog.constructor(agent) if isinstance(agent, str) else agent
-            if isinstance(agent, str):
-                catalog.check_feedback_fits(agent, feedback)
-            self.options, self.told = knowledge.full_options(name, make, options), knowledge.told(agent)
-            self._agent = knowledge.build(make, task, self._setting, agent_rng, self.options)
+            knowledge.check_feedback_fits(name, make, self._feedback)
+            self.options, self.told = knowledge.full_options(name, make, options), knowledge.told(make, options)
+            self._shows_machine_state = knowledge.may_see_machine_state(make, options)
+            self._learner = knowledge.build(make, task, self._setting, agent_rng, self.options)
         elif options:
             raise checks.InputError(f"{name} is already built, so it cannot take the options {list(options)}")
-        self._trains_itself = any(kind.__module__.startswith(catalog.DEEP) for kind in type(self._agent).__mro__)
-        if not self._trains_itself and not isinstance(self._agent, Agent):
-            raise checks.InputError(f"{name} is not an agent: it needs the methods plan() and update(episode)")
+        if not isinstance(self._learner, Agent | Trainer):
+            raise checks.InputError(
+                f"{name} is not an agent: it needs the methods plan() and update(episode), or train(make_env)"
+            )
+        knowledge.check_feedback_fits(name, self._learner, self._feedback)
+        self.trains = not isinstance(self._learner, Agent)
 
     def execute(self) -> Result:
-        task, agent = self._task, self._agent
-        optimal = solve(task).value
+        learner, solution = self._learner, solve(self._task)
+        uniform = uniform_value(self._task)  # before the run, so that nothing after it can fail for lack of memory
+        shown = knowledge.reads(learner) != "totals", self._shows_machine_state
+        arena = Arena(solution, self._feedback, self._setting.episodes, *shown, self._world_rng, self._noise_rng)
         with _THREADS.limit(limits=1):  # sums then add up in one order, whatever the machine
-            if self._trains_itself:
-                regret, stderr, estimator = agent.train(task, self._world_rng)
-            else:
-                regret, stderr, estimator = self._interact(optimal), np.zeros(self._setting.episodes), "exact"
-        uniform = evaluate(task, Policy.uniform(task.horizon, task.n_states, task.n_actions, task.n_labels))
-        learned = getattr(agent, "learned_machine", None)
+            measured = play_trainer(learner, arena) if self.trains else play_agent(learner, arena)
+        learned = getattr(learner, "learned_machine", None)
         machine = learned if isinstance(learned, RewardMachine) else None
-        return Result(regret, stderr, estimator, optimal, uniform, self.told, self.options, machine, agent)
-
-    def _interact(self, optimal: float) -> Floats:
-        task, agent, setting = self._task, self._agent, self._setting
-        totals_only = self._entry is not None and self._entry.reads == "totals"
-        regret = np.empty(setting.episodes)
-        scored, gap = None, 0.0
-        for k in range(setting.episodes):
-            policy = agent.plan()
-            states, actions, labels, rewards = play(task, policy, self._world_rng)
-            if policy is not scored:
-                scored, gap = policy, max(optimal - evaluate(task, policy), 0.0)
-            regret[k] = gap
-            total, shown = _feedback(rewards, setting, self._noise_rng)
-            agent.update(Episode(states, actions, labels, total, None if totals_only else shown))
-        return regret
-
-
-def _feedback(rewards: Floats, setting: Setting, rng: np.random.Generator) -> tuple[float, Floats | None]:
-    if setting.feedback == "trajectory":
-        return float(rewards.sum()) + setting.noise * rng.standard_normal(), None
-    if setting.noise:
-        rewards = rewards + setting.noise * rng.standard_normal(len(rewards))
-    return float(rewards.sum()), rewards
+        return Result(*measured, solution.value, uniform, self.told, self.options, machine, learner)

@@ -1,29 +1,57 @@
 """Results on disk: one NumPy archive a run, named by a hash of its settings. docs/experiments.md has the format."""
 
-import json
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import filelock
 import numpy as np
+import pydantic
 
-from gym_nmrdp import InputError, RewardMachine
-from gym_nmrdp.files import replacing
-from nmrdp_baselines.experiment.jobs import Job, describe
+from gym_nmrdp import InputError, RewardMachine, checks
+from gym_nmrdp.arrays import Floats
+from gym_nmrdp.formats.archive import read_archive, write_archive
+from nmrdp_baselines.experiment import catalog, provenance
+from nmrdp_baselines.experiment.jobs import Job
 from nmrdp_baselines.experiment.result import Result
 
 FORMAT_VERSION = 1
+MAX_BYTES = 4 * 2**30
 LIBRARIES = ("gym-nmrdp", "numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib", "aalpy")
 MACHINE_ARRAYS = ("next_state", "reward", "final")
 
 
 class DamagedRun(InputError):
     """A run's file that cannot be read back."""
+
+
+class Record(pydantic.BaseModel):
+    """The fields with defaults are absent from the first release's files."""
+
+    model_config = pydantic.ConfigDict(strict=True, defer_build=True)
+
+    format_version: int
+    task: str
+    agent: str
+    task_fingerprint: str
+    algorithm: str
+    agent_fingerprint: str
+    options: dict[str, Any]
+    episodes: pydantic.PositiveInt
+    seed: int
+    feedback: str
+    noise: float
+    told: list[str]
+    estimator: Literal["exact", "sampled"]
+    optimal_value: float
+    uniform_value: float
+    seconds: float
+    versions: dict[str, str]
+    toolkit_fingerprint: str = ""
+    arrays: list[str] = []
 
 
 class StoredRun(NamedTuple):
@@ -68,38 +96,50 @@ def write_run(folder: Path, job: Job, result: Result, seconds: float, versions: 
         "uniform_value": result.uniform_value,
         "seconds": seconds,
         "versions": versions,
+        "toolkit_fingerprint": provenance.toolkit_fingerprint(),
     }
-    arrays: dict[str, Any] = {
-        "record": np.array(json.dumps(record, default=describe)),
-        "regret": result.regret,
-    }
+    arrays: dict[str, Any] = {"regret": result.regret}
     if result.estimator != "exact":
         arrays["stderr"] = result.stderr
     if result.machine is not None:
         arrays |= {name: getattr(result.machine, name) for name in MACHINE_ARRAYS}
-    with replacing(path_of(folder, job)) as file:
-        np.savez(file, **arrays)
+    write_archive(path_of(folder, job), record | {"arrays": list(arrays)}, arrays)
 
 
 def read_run(path: Path) -> StoredRun:
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            record = json.loads(str(archive["record"]))
-            if record["format_version"] == FORMAT_VERSION:
-                return StoredRun(record, _result(record, archive))
-    except (ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile) as error:
+        found, arrays = read_archive(path, MAX_BYTES)
+        version = checks.integer("its format version", found.get("format_version"), 1)
+        if version == FORMAT_VERSION:
+            record = Record.model_validate(found).model_dump()
+            return StoredRun(record, _result(record, arrays))
+    except pydantic.ValidationError as invalid:
+        error = invalid.errors()[0]
+        raise DamagedRun(f"{path} is damaged ({'.'.join(map(str, error['loc']))}: {error['msg']})") from None
+    except InputError as error:
         raise DamagedRun(f"{path} is damaged ({error})") from None
-    raise InputError(
-        f"{path} has format version {record['format_version']!r}, and this release reads {FORMAT_VERSION}. "
-        "Upgrade gym-nmrdp"
-    )
+    raise InputError(f"{path} has format version {version}, and this release reads {FORMAT_VERSION}. Upgrade gym-nmrdp")
 
 
-def _result(record: dict[str, Any], archive: Any) -> Result:
-    regret = archive["regret"]
-    if regret.shape != (record["episodes"],):
-        raise ValueError(f"it holds {regret.size} of {record['episodes']} episodes")
-    stderr = archive["stderr"] if "stderr" in archive else np.zeros(len(regret))
-    machine = RewardMachine(*(archive[name] for name in MACHINE_ARRAYS)) if "next_state" in archive else None
+def is_current(record: dict[str, Any]) -> bool:
+    """Whether today's code and libraries made this run. A folder never causes a user's module to be imported."""
+    name = record["algorithm"]
+    same_agent = name not in catalog.AGENTS or record["agent_fingerprint"] == provenance.agent_fingerprint(name)
+    return bool(same_agent and record["toolkit_fingerprint"] == provenance.toolkit_fingerprint())
+
+
+def _result(record: dict[str, Any], arrays: dict[str, Any]) -> Result:
+    def per_episode(name: str) -> Floats:
+        if arrays[name].shape != (record["episodes"],):
+            raise InputError(f"its {name} has {arrays[name].size} of {record['episodes']} episodes")
+        return checks.floats(name, arrays[name]).copy()
+
+    sampled, learned = record["estimator"] != "exact", any(name in arrays for name in MACHINE_ARRAYS)
+    for name in ("regret", *["stderr"] * sampled, *MACHINE_ARRAYS * learned, *record["arrays"]):
+        if name not in arrays:
+            raise InputError(f"it lacks {name}")
+    regret = per_episode("regret")
+    stderr = per_episode("stderr") if sampled else np.zeros(len(regret))
+    machine = RewardMachine(*(arrays[name] for name in MACHINE_ARRAYS)) if learned else None
     values = record["optimal_value"], record["uniform_value"]
     return Result(regret, stderr, record["estimator"], *values, tuple(record["told"]), record["options"], machine)

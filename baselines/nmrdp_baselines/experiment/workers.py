@@ -24,6 +24,17 @@ class Finished(NamedTuple):
 
 Outcome = Finished | str  # a string says why the job failed
 
+DIED = "its worker process died"
+NEWS_SECONDS = 1.0
+
+
+class News(NamedTuple):
+    """What a backend reports when jobs end, and at least every NEWS_SECONDS."""
+
+    ended: list[tuple[Job, Outcome]]
+    running: list[Job]
+
+
 _ONE_AT_A_TIME = threading.Lock()  # torch's seed is global, and a cluster's workers may have threads
 
 
@@ -47,8 +58,8 @@ def process_pool(workers: int) -> ProcessPoolExecutor:
     return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
 
 
-def run_locally(jobs: Iterable[Job], workers: int) -> Generator[tuple[Job, Outcome], None, None]:
-    """Yield jobs as they end. Each worker is a pool of its own, so that its death costs only its job."""
+def run_locally(jobs: Iterable[Job], workers: int) -> Generator[News, None, None]:
+    """Each worker is a pool of its own, so that its death costs only its job."""
     waiting = iter(jobs)
     running: dict[Future[Outcome], tuple[Job, ProcessPoolExecutor]] = {}
     pools: list[ProcessPoolExecutor] = []
@@ -66,11 +77,13 @@ def run_locally(jobs: Iterable[Job], workers: int) -> Generator[tuple[Job, Outco
         for _ in range(workers):
             feed(None)
         while running:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            ended: list[tuple[Job, Outcome]] = []
+            for future in wait(running, NEWS_SECONDS, FIRST_COMPLETED).done:
                 job, pool = running.pop(future)
                 died = isinstance(future.exception(), BrokenProcessPool)
                 feed(None if died else pool)
-                yield job, "its worker process died" if died else future.result()
+                ended.append((job, DIED if died else future.result()))
+            yield News(ended, [job for job, _ in running.values()])
     finally:
         for process in set(multiprocessing.active_children()) - others:
             process.kill()

@@ -11,7 +11,7 @@ import scipy.sparse.linalg
 from gym_nmrdp import InputError
 from gym_nmrdp.alphabet import label_name
 from gym_nmrdp.arrays import Floats, Ints
-from gym_nmrdp.formats.episode_log import EpisodeLog
+from gym_nmrdp.formats.log_file.episodes import EpisodeLog
 from nmrdp_agents import fit_machine
 
 MIN_EPISODES, HELD_OUT_SHARE = 10, 0.2
@@ -55,7 +55,7 @@ def compare_machine(log: EpisodeLog, seed: int, max_states: int) -> Comparison:
 
 def compare_network(log: EpisodeLog, seed: int, kind: str) -> Comparison:
     """The Markov model is the better on held-out episodes of the linear one and, given features, a network."""
-    from nmrdp_baselines.deep import fit_reward_model
+    from nmrdp_baselines.deep.reward_fitting import fit_reward_model
 
     held, used = _split(log, seed)
     n_features, names = log.features[0].shape[1], list(map(label_name, log.alphabet))

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gym_nmrdp.files import replacing
-from gym_nmrdp.formats.episode_log import to_cell
+from gym_nmrdp.formats.files import replacing
+from gym_nmrdp.formats.log_file.episodes import to_cell
 
 _LATEX = str.maketrans(
     {symbol: "\\" + symbol for symbol in "#$%&_{}"}
@@ -21,7 +21,9 @@ _LATEX = str.maketrans(
 
 def for_reading(table: pd.DataFrame) -> pd.DataFrame:
     """Every cell as text, with each interval beside its estimate."""
-    text = table.map(_rounded)
+    text = table.drop(columns=[name for name in ("version",) if name in table and (table[name] == "").all()]).map(
+        _rounded
+    )
     for name in [name for name in table if f"{name} low" in table]:
         ends = " [" + text.pop(f"{name} low") + ", " + text.pop(f"{name} high") + "]"
         text[name] += ends.replace(" [-, -]", "")

@@ -11,9 +11,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gym_nmrdp.files import replacing
+from gym_nmrdp.rendering.pictures import save_figure
 from gym_nmrdp.rendering.style import COLOURS
-from nmrdp_baselines.report.frame import PROBLEM, checkpoints, problem_title
+from nmrdp_baselines.report.frame import PROBLEM, STALE, checkpoints, problem_title
 from nmrdp_baselines.report.statistics import interval
 
 MARKERS = "osD^vPX"
@@ -78,7 +78,11 @@ def _draw_row(runs: pd.DataFrame, style: dict[str, Look], total: Axes, each: Axe
             axes.fill_between(x, low, high, color=look["color"], alpha=0.15, linewidth=0)
             every = max(1, len(x) // 6)
             (line,) = axes.plot(x, mean, markevery=(number * every // 7, every), markersize=4, lw=1.4, **look)
-        notes = first["constants"], "" if first["estimator"] == "exact" else "SAMPLED"
+        notes = (
+            first["constants"],
+            "" if first["estimator"] == "exact" else "SAMPLED",
+            "" if STALE in first["agent"] else first["version"],
+        )
         name = textwrap.fill(f"{agent}{''.join(f' ({note})' for note in notes if note)}", LEGEND_CHARACTERS)
         lines.append(line)
         names.append(f"{name}\ntold {first['told']}" if runs["told"].nunique() > 1 else name)
@@ -133,5 +137,4 @@ def write_ranking(table: pd.DataFrame, title: str, *paths: Path) -> None:
 
 def _save(figure: Figure, paths: tuple[Path, ...]) -> None:
     for path in paths:
-        with replacing(path) as file:
-            figure.savefig(file, format=path.suffix[1:], dpi=100)
+        save_figure(figure, path)

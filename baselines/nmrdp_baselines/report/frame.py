@@ -11,12 +11,14 @@ import pandas as pd
 
 from gym_nmrdp import InputError
 from gym_nmrdp.arrays import Ints
-from gym_nmrdp.files import PathLike
+from gym_nmrdp.formats.files import PathLike
 from nmrdp_baselines.experiment import store
 from nmrdp_baselines.experiment.result import Result
 
 PROBLEM = ["task", "feedback", "noise", "episodes"]  # runs that agree on these can be compared
 CURVE_POINTS = 200
+STALE = "another version"
+SUMMARY_HEADER = r"^task,agent,seed,episodes,regret,final_gap,estimator,.*,versions,file\n"
 
 
 def load_curves(folder: Path) -> pd.DataFrame:
@@ -46,6 +48,8 @@ def load(folder: PathLike, extra: Callable[[Result], dict[str, Any]]) -> pd.Data
         raise InputError(f"{folder} holds no runs")
     frame = pd.DataFrame(rows)
     frame["task"] = _one_to_one(frame["task"], frame["task_fingerprint"])
+    stale = frame["version"] == STALE
+    frame.loc[stale & frame["agent"].isin(frame["agent"][~stale]), "agent"] += f" ({STALE})"
     frame["agent"] = _one_to_one(frame["agent"], frame["algorithm"] + frame["agent_fingerprint"] + frame["options"])
     frame = frame.drop_duplicates([*PROBLEM, "agent", "seed"])  # a file copied by hand is still one run
     return frame.sort_values([*PROBLEM, "told", "agent", "seed"], ignore_index=True)
@@ -64,6 +68,7 @@ def _row(record: dict[str, Any], result: Result) -> dict[str, Any]:
         "options": json.dumps(result.options, sort_keys=True),
         **{name: record[name] for name in ("optimal_value", "uniform_value", "seconds", "algorithm")},
         **{name: record[name] for name in ("task_fingerprint", "agent_fingerprint", "format_version")},
+        "version": "" if store.is_current(record) else STALE,
         "versions": ", ".join(f"{name} {version}" for name, version in record["versions"].items()),
     }
 

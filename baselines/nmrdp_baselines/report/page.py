@@ -11,10 +11,12 @@ import jinja2
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from gym_nmrdp.formats.files import unclaimed
 from nmrdp_baselines.experiment.workers import process_pool
 from nmrdp_baselines.report import export, figures, tables
 from nmrdp_baselines.report.frame import PROBLEM, problem_title
 
+OUR_PAGE = r'<link rel="icon" href="data:,">\s<title>Regret report: '
 MAX_RANKS_DRAWN = 100
 PROBLEMS_PER_WORKER = 2  # starting a worker takes about as long as drawing these
 
@@ -36,14 +38,16 @@ def write_report(runs: pd.DataFrame, folder: Path, workers: int = 1) -> Path:
     text = page.render(
         name=folder.resolve().name,
         n_runs=len(runs),
+        n_stale=int((runs["version"] != "").sum()),
         rankings=[section for section in rankings if section is not None],
         problems=problems,
         options=runs.drop_duplicates("agent")[["agent", "options"]].sort_values("agent"),
         versions=sorted(set(runs["versions"])),
         all_pairs_up_to=tables.ALL_PAIRS_UP_TO,
     )
-    export.write_text(text, folder / "report.html")
-    return folder / "report.html"
+    path = unclaimed(folder / "report.html", OUR_PAGE)
+    export.write_text(text, path)
+    return path
 
 
 def _sections(runs: pd.DataFrame, folder: Path, workers: int) -> tuple[list[Section], list[Section | None]]:

@@ -80,7 +80,8 @@ def ranking_table(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _about(runs: pd.DataFrame) -> dict[str, Any]:
-    return {name: runs[name].iloc[0] for name in ("agent", "told", "constants", "estimator")}
+    about = {name: runs[name].iloc[0] for name in ("agent", "told", "constants", "version")}
+    return about | {"estimator": "exact" if (runs["estimator"] == "exact").all() else "sampled"}
 
 
 def _estimate(name: str, estimate: tuple[Any, Any, Any]) -> dict[str, Any]:

@@ -2,11 +2,12 @@
 
 import itertools
 import os
-import random
 import subprocess
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from gym_nmrdp import InputError, compile_ltlf
 
@@ -41,12 +42,12 @@ def holds(formula, trace):
             return {"&": x and y, "|": x or y, "->": y or not x, "<->": x == y}[operator]
 
 
-def random_formula(rng, depth):
-    if depth == 0 or rng.random() < 0.1:
-        return rng.choice(["a", "b"] * 3 + ["true", "false", "last"])
-    if rng.random() < 0.55:
-        return rng.choice(["!", "X", "WX", "WX", "F", "G"]), random_formula(rng, depth - 1)
-    return rng.choice(["&", "|", "->", "<->", "U", "R"]), *(random_formula(rng, depth - 1) for _ in range(2))
+def formulas(unary, binary):
+    return st.recursive(
+        st.sampled_from(["a", "b", "a", "b", "true", "false", "last"]),
+        lambda inner: st.tuples(st.sampled_from(unary), inner) | st.tuples(st.sampled_from(binary), inner, inner),
+        max_leaves=8,
+    )
 
 
 def written(formula):
@@ -56,18 +57,16 @@ def written(formula):
     return "(" + f" {operator} ".join([""] * (len(operands) == 1) + list(map(written, operands))) + ")"
 
 
-@pytest.mark.parametrize("batch", range(4))
-def test_random_formulas_on_all_short_traces(batch):
-    rng = random.Random(batch)
-    for _ in range(80):
-        formula = random_formula(rng, 4)
-        truth = {word: holds(formula, word) for word in WORDS}
-        end, first, every = (compile_ltlf(written(formula), ALPHABET, pay) for pay in ("end", "first", "every"))
-        assert {word: end.total(word) for word in WORDS} == truth, written(formula)
-        for word in WORDS[-256:]:
-            prefixes = [truth[word[:n]] for n in range(1, 5)]
-            assert every.rewards(word).tolist() == prefixes
-            assert first.rewards(word).tolist() == [x and not any(prefixes[:n]) for n, x in enumerate(prefixes)]
+@settings(max_examples=250)
+@given(formulas(["!", "X", "WX", "F", "G"], ["&", "|", "->", "<->", "U", "R"]))
+def test_random_formulas_on_all_short_traces(formula):
+    truth = {word: holds(formula, word) for word in WORDS}
+    end, first, every = (compile_ltlf(written(formula), ALPHABET, pay) for pay in ("end", "first", "every"))
+    assert {word: end.total(word) for word in WORDS} == truth, written(formula)
+    for word in WORDS[-256:]:
+        prefixes = [truth[word[:n]] for n in range(1, 5)]
+        assert every.rewards(word).tolist() == prefixes
+        assert first.rewards(word).tolist() == [x and not any(prefixes[:n]) for n, x in enumerate(prefixes)]
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,0 @@
-"""Estimators and planners that several agents share."""

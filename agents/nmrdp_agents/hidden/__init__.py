@@ -1,0 +1,1 @@
+"""Learning a hidden machine while acting: posteriors over machines, probes and online learners."""

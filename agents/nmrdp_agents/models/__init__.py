@@ -1,0 +1,1 @@
+"""What an agent has learned: statistics, with a confidence set or a posterior."""

@@ -1,0 +1,104 @@
+"""Reward machines: automata that read one label a step and pay for it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gym_nmrdp import checks
+from gym_nmrdp.arrays import Floats, Immutable, Ints
+from gym_nmrdp.machine import automata
+
+
+class MachineTables(NamedTuple):
+    """A true or a believed machine, as kernels take it.
+
+    `reward` is [1, U, L], or [S * A, U, L] if it also depends on the state and action.
+    """
+
+    next_state: Ints
+    reward: Floats
+    final: Floats
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class RewardMachine(Immutable):
+    """In state u, label l pays `reward[u, l]` and leads to `next_state[u, l]`. The start is state 0.
+
+    `final[u]` is paid as well if the episode ends in u. Shapes: int [U, L], float [U, L], float [U].
+    """
+
+    next_state: Ints
+    reward: Floats
+    final: Floats
+
+    def __init__(self, next_state: ArrayLike, reward: ArrayLike, final: ArrayLike | None = None) -> None:
+        shape = checks.floats("next_state", next_state).shape
+        if len(shape) != 2 or 0 in shape:
+            raise checks.wrong_shape("next_state", shape, "[states, labels], with at least one of each")
+        object.__setattr__(self, "next_state", checks.indices("next_state", next_state, shape[0]))
+        object.__setattr__(self, "reward", checks.floats("reward", reward))
+        object.__setattr__(self, "final", checks.floats("final", np.zeros(shape[0]) if final is None else final))
+        if self.reward.shape != shape:
+            raise checks.wrong_shape("reward", self.reward.shape, f"{list(shape)}, like next_state")
+        if self.final.shape != shape[:1]:
+            raise checks.wrong_shape("final", self.final.shape, f"[{shape[0]}], one entry a state")
+
+    @property
+    def n_states(self) -> int:
+        return int(self.next_state.shape[0])
+
+    @property
+    def n_labels(self) -> int:
+        return int(self.next_state.shape[1])
+
+    @property
+    def tables(self) -> MachineTables:
+        return MachineTables(self.next_state, self.reward[None], self.final)
+
+    def rewards(self, word: Iterable[int]) -> Floats:
+        """What each label of `word` pays, without `final`."""
+        return self._read(word)[0]
+
+    def total(self, word: Iterable[int]) -> float:
+        """The return of an episode whose labels are `word`, with `final`."""
+        paid, state = self._read(word)
+        return float(paid.sum() + self.final[state])
+
+    def minimised(self) -> "RewardMachine":
+        """The equivalent machine with the fewest states, numbered breadth first."""
+        outputs = [(*row, final) for row, final in zip(self.reward.tolist(), self.final.tolist(), strict=True)]
+        classes = np.array(automata.equivalence_classes(self.next_state, outputs))
+        first = np.unique(classes, return_index=True)[1][classes]
+        moves = first[self.next_state]
+        states, table = automata.explore(0, lambda state: moves[state].tolist())
+        if (table != 0).all():  # no episode can end in the start, so its `final` need not set it apart
+            alike = (moves[states] == moves[0]).all(axis=1) & (self.reward[states] == self.reward[0]).all(axis=1)
+            states, table = automata.explore(states[np.flatnonzero(alike)[-1]], lambda state: moves[state].tolist())
+        return RewardMachine(table, self.reward[states], self.final[states])
+
+    def counterexample(self, other: "RewardMachine", tolerance: float = 0.0) -> list[int] | None:
+        """A shortest word on which the two machines differ in the last reward or in `final`, if there is one."""
+        if other.n_labels != self.n_labels:
+            raise checks.InputError(f"one machine reads {self.n_labels} labels, and the other {other.n_labels}")
+        for u, v, word in automata.joint_states(self.next_state, other.next_state):
+            finals = self.final[self.next_state[u]] - other.final[other.next_state[v]]
+            differs = np.maximum(np.abs(self.reward[u] - other.reward[v]), np.abs(finals)) > tolerance
+            if differs.any():
+                return [*word(), int(differs.argmax())]
+        return None
+
+    def equivalent(self, other: "RewardMachine", tolerance: float = 0.0) -> bool:
+        return self.counterexample(other, tolerance) is None
+
+    def _read(self, word: Iterable[int]) -> tuple[Floats, int]:
+        state, paid = 0, []
+        for label in checks.indices("word", list(word), self.n_labels).tolist():
+            paid.append(self.reward[state, label])
+            state = self.next_state[state, label]
+        return np.array(paid, dtype=float), state
+
+    def __repr__(self) -> str:
+        return f"RewardMachine({self.n_states} states, {self.n_labels} labels)"

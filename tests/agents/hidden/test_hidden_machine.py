@@ -1,0 +1,75 @@
+"""The agents that are told nothing of the machine."""
+
+import numpy as np
+import pytest
+
+from gym_nmrdp import NMRDP, InputError, Policy, RewardMachine, evaluate, make_task, read_machine, solve, write_machine
+from gym_nmrdp.env.sampling import play
+from hard_tasks import HARD_TASKS, action_costs
+from nmrdp_baselines import run
+from oracles import sequence_variant, share_lost, with_machine
+
+SEQUENCE = "NMRDP-Sequence-v0"
+AUTOMATON_AGENTS = ["rmax-edsm", "rmax-lstar", "qlearning-edsm", "qlearning-lstar"]
+
+
+def test_machine_psrl_learns_sequence_from_noisy_totals_and_gives_its_machine(tmp_path):
+    task = make_task(SEQUENCE)
+    results = [run("machine-psrl", task, 2000, seed, "trajectory", noise=0.3) for seed in range(3)]
+    assert np.median([result.total for result in results]) <= 200
+    assert (results[0].estimator, results[0].told) == ("exact", ())
+
+    write_machine(results[0].machine, tmp_path / "learned.json", task.alphabet)
+    machine = read_machine(tmp_path / "learned.json", task.alphabet)
+    policy = solve(with_machine(task, machine.next_state, machine.reward, machine.final)).policy
+    assert evaluate(task, policy) > 0.98 * solve(task).value
+
+
+@pytest.mark.parametrize("make", HARD_TASKS)
+def test_machine_psrl_copes_with_each_kind_of_difficulty(make):
+    assert share_lost(run("machine-psrl", make(), 2000, 0, "trajectory")) < 0.1
+
+
+@pytest.mark.parametrize("variant", ["scaled", "offset"])
+def test_machine_psrl_at_other_scales(variant):
+    assert share_lost(run("machine-psrl", sequence_variant(variant), 600, 0, "trajectory")) < 0.1
+
+
+def test_on_a_long_lock_machine_psrl_cannot_tell_the_codes_apart():
+    def played(code_seed):
+        result = run("machine-psrl", make_task("NMRDP-Lock-v0", length=24, code_seed=code_seed), 150, 0, "trajectory")
+        assert result.total > 149.9
+        return result.learner.posterior.words
+
+    assert played(0) == played(1)
+
+
+@pytest.mark.parametrize("agent", AUTOMATON_AGENTS)
+def test_automaton_agents_learn_sequence_and_its_machine(agent):
+    task, rng = make_task(SEQUENCE), np.random.default_rng(0)
+    result = run(agent, task, 10_000 if agent.startswith("qlearning") else 2000)
+    assert result.final_gap < 0.2
+    assert (result.learner.query_episodes > 0) == agent.endswith("lstar")
+    best = solve(task).policy
+    for mixed in np.linspace(0, 1, 500):
+        episode = play(task, Policy((1 - mixed) * best.probabilities + mixed / 4, best.memory), rng)
+        assert result.machine.rewards(episode.labels).tolist() == episode.rewards.tolist()
+
+
+@pytest.mark.parametrize("agent", AUTOMATON_AGENTS)
+def test_automaton_agents_refuse_rewards_that_the_labels_do_not_fix(agent):
+    with pytest.raises(InputError, match="noise is 0.1. Use machine-psrl"):
+        run(agent, SEQUENCE, noise=0.1)
+    with pytest.raises(InputError, match="depend on the labels alone. Use machine-psrl"):
+        run(agent, action_costs(), 100)
+
+
+def test_a_window_helps_only_if_it_is_long_enough():
+    """A coin gives the first label, the second is blank, and the third must repeat the first."""
+    transitions, labels = np.zeros((4, 2, 4)), np.zeros((4, 2, 4), dtype=int)
+    transitions[0, :, 1:3], transitions[1:, :, 3] = 0.5, 1
+    labels[0, :, 1:3], labels[3, :, 3] = [1, 2], [1, 2]
+    machine = RewardMachine([[0, 1, 2], [1, 1, 1], [2, 2, 2]], [[0, 0, 0], [0, 1, 0], [0, 0, 1]])
+    task = NMRDP(transitions, [1, 0, 0, 0], labels, machine, 3)
+    assert run("qlearning-window", task, 1000, k=2).final_gap < 0.1
+    assert run("qlearning-window", task, 1000, k=1).final_gap == pytest.approx(0.5)
