@@ -38,7 +38,9 @@ def summary(name, thing):
 
 
 def members(thing):
-    own = vars(thing) if inspect.isclass(thing) and thing.__module__.startswith(("gym_nmrdp", "nmrdp_baselines")) else {}
+    own = (
+        vars(thing) if inspect.isclass(thing) and thing.__module__.startswith(("gym_nmrdp", "nmrdp_baselines")) else {}
+    )
     names = [name for name in own if not name.startswith("_") and name not in ("reset", "step", "metadata")]
     return " Has " + ", ".join(f"`{name}`" for name in names) + "." if names else ""
 

@@ -1,8 +1,8 @@
 """Runs each page's examples in order, in an empty folder: blocks marked `file=NAME`, `python` and `sh`."""
 
-import runpy
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
