@@ -3,8 +3,11 @@
 from nmrdp_agents.automaton_learning import QLearningEDSM, QLearningLStar, RMaxEDSM, RMaxLStar
 from nmrdp_agents.elimination import Elimination
 from nmrdp_agents.inference.fit import fit_machine
+from nmrdp_agents.kl_ts import KLThompson
+from nmrdp_agents.kl_ucbvi import KLUCBVI
 from nmrdp_agents.machine_psrl import MachinePSRL
 from nmrdp_agents.oful import OFUL
+from nmrdp_agents.probe_ts import ProbingThompson
 from nmrdp_agents.protocol import Agent, Episode, Setting, Structure, Trainer
 from nmrdp_agents.psrl import PSRL
 from nmrdp_agents.qlearning_window import WindowQLearning
@@ -18,6 +21,7 @@ from nmrdp_agents.ucbvi_ts import ThompsonUCBVI
 from nmrdp_agents.uniform import Uniform
 
 __all__ = [
+    "KLUCBVI",
     "OFUL",
     "PSRL",
     "QRM",
@@ -25,8 +29,10 @@ __all__ = [
     "Agent",
     "Elimination",
     "Episode",
+    "KLThompson",
     "MachinePSRL",
     "MarkovUCBVI",
+    "ProbingThompson",
     "QLearningEDSM",
     "QLearningLStar",
     "RMaxEDSM",

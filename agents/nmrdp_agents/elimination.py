@@ -4,7 +4,8 @@ Knows: the machine's transitions and the dynamics. Needs only totals.
 Batches double in length. Each plays an optimal design over the surviving policies, fixed beforehand, and is
 regressed on its own. For every trajectory x at once, |x . (estimate - truth)| <= radius * |x| in the Lambda^-1
 norm, so a policy's error is at most radius * sqrt(E |x|^2). Policies that are clearly worse are dropped.
-Guarantee, with theory constants: with chance 1 - delta every batch's region holds, and no best policy is dropped.
+Guarantee, with theory constants ("Elimination" in docs/guarantees.md): with chance 1 - delta every batch's region
+holds, and no best policy is dropped.
 Departures: the union bound is over feature vectors where those are fewer than trajectories; widths are not
 clipped at H; the only randomness of a return given its trajectory is the stated noise.
 """
@@ -73,11 +74,12 @@ class Elimination:
 
     @property
     def radius(self) -> float:
-        """Noise, by a union bound over batches and trajectories, plus the bias of the penalty."""
+        """The smaller of the ellipsoid's radius and a union bound over trajectories, each with half of delta."""
         if not self._theory:
             return TUNED_DEVIATIONS * self._deviation
-        log = self.features.log_patterns() + math.log(2 * self.batch * (self.batch + 1) / self._delta)
-        return self._setting.total_noise * math.sqrt(2 * log) + math.sqrt(self.ridge.penalty * self.ridge.size)
+        noise, delta = self._setting.total_noise, self._delta / (2 * self.batch * (self.batch + 1))
+        log, bias = self.features.log_patterns() + math.log(2 / delta), math.sqrt(self.ridge.penalty * self.ridge.size)
+        return min(self.ridge.proven_radius(noise, delta), noise * math.sqrt(2 * log) + bias)
 
     def plan(self) -> Policy:
         return self.survivors[int(self._design[:-1].searchsorted(self._rng.random(), side="right"))]

@@ -3,7 +3,7 @@
 Knows: the machine's transitions and the dynamics. Needs only totals.
 It plays the policy whose expected features x maximise x . estimate + radius * |x| in the Lambda^-1 norm.
 Guarantee, with theory constants: the ellipsoid always holds the true rewards and the index played is at
-least V*, with chance 1 - delta. docs/theory.md derives the regret of each solver from that.
+least V*, with chance 1 - delta. Theorem H in docs/guarantees.md bounds the regret of each solver.
 Departures: the index is convex, so maximising it is hard. solver="exact" lists all policies, on tiny tasks.
 solver="ascent" alternates planning with the ellipsoid's best reward, from random starts; its guarantee
 needs a radius about sqrt(d) times larger, which theory constants use. Edge features are the default.
@@ -15,6 +15,7 @@ import numpy as np
 
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats
+from gym_nmrdp.planning.backup import best_policy
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import World
 from nmrdp_agents.models.return_model import ReturnModel
@@ -66,12 +67,12 @@ class OFUL:
             return policies[int(indices.argmax())]
 
         draws = self._rng.standard_normal((self._number_of_starts(), ridge.size))
-        if self.model.theory:  # every start is then inside the ellipsoid, so climbing keeps its optimism
-            stretch = max(1.0, *map(_length, draws))
-            radius, draws = radius * stretch, draws / stretch
+        if self.model.theory:  # the best draw is optimistic, and climbing from inside the ellipsoid keeps it so
+            best = max(draws, key=lambda draw: self._best_value(estimate + radius * ridge.colour(draw)))
+            stretch = max(1.0, _length(best))
+            radius, starts = radius * stretch, [best / stretch]
         else:
-            draws /= TUNED_DEVIATIONS
-        starts = [_unit(ridge.whiten(self._played)), *draws]
+            starts = [_unit(ridge.whiten(self._played)), *draws / TUNED_DEVIATIONS]
         self.index, policy, self._played = max(
             (self._climb(start, estimate, radius) for start in starts), key=lambda found: found[0]
         )
@@ -85,6 +86,11 @@ class OFUL:
             return TUNED_STARTS
         k = self.model.episodes + 1
         return math.ceil(math.log(self.model.delta / 2 / (k * (k + 1))) / math.log(1 - OPTIMISTIC_START))
+
+    def _best_value(self, weights: Floats) -> float:
+        world, machine = self._dynamics, self.model.features.machine(weights)
+        values = best_policy(world.outcomes, world.n_actions, machine, self._setting.horizon)[1]
+        return float(world.initial @ values[0, :, 0])
 
     def _climb(self, direction: Floats, estimate: Floats, radius: float) -> tuple[float, Policy, Floats]:
         """Plan for the reward in `direction`, turn towards that plan's best reward, and so on. The index only rises."""

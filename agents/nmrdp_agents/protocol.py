@@ -11,7 +11,8 @@ Either's constructor lists what it knows in advance, by the names of its paramet
 
 A trainer whose constructor has `n_machine_states`, with no default, is told that number and the machine's current
 state. Any other parameter is an option. The class attribute `reads` is "steps" if the learner needs per-step rewards,
-"totals" if it is to be shown nothing else, or by default "either".
+"totals" if it is to be shown nothing else, or by default "either". An agent that keeps a float in `certificate` claims
+that the regret of its latest plan is no more than that.
 """
 
 import math
@@ -73,6 +74,10 @@ class Setting:
     def scaled_total(self, total: float) -> float:
         """Every episode has H steps, so this shift and scaling changes no policy's rank."""
         return (total - self.horizon * self.centre) / self.span
+
+    def unscaled_values(self, values: Floats) -> Floats:
+        """Values [H + 1, S, U] of scaled rewards, in the task's own units."""
+        return values * self.span + np.arange(self.horizon, -1, -1)[:, None, None] * self.centre
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Upper confidence bounds on whole words: the agent behind the general upper bound in docs/theory.md.
+"""Upper confidence bounds on whole words: the agent of Theorem 2 in docs/theory.md.
 
 Knows: the dynamics, and nothing of the machine. Needs only totals.
 It keeps a count and a mean for each of the W = L^H label words, and plays the policy whose word has the highest
@@ -51,4 +51,8 @@ class TreeUCB:
         self._sums[word] += self._setting.scaled_total(episode.total)
         n = self._counts[word]
         log = self._proven_log or math.log(max(self._setting.episodes / n, 1))
-        self.upper[word] = self._sums[word] / n + self._setting.total_noise * math.sqrt(2 * log / n)
+        self.upper[word] = self._sums[word] / n + half_width(self._setting.total_noise, log, n)
+
+
+def half_width(noise: float, log: float, n: float) -> float:
+    return noise * math.sqrt(2 * log / n)

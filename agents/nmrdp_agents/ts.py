@@ -2,8 +2,8 @@
 
 Knows: the machine's transitions and the dynamics. Needs only totals.
 It plays the optimal policy for the weights estimate + N(0, v^2 Lambda^-1). Nothing is clipped.
-Guarantee, with theory constants: with chance 1 - delta the ellipsoid always holds the true rewards, and each
-episode is then optimistic with chance at least 0.158.
+Guarantee, with theory constants (Theorem H in docs/guarantees.md): with chance 1 - delta the ellipsoid always holds
+the true rewards, each episode is then optimistic with chance at least 1/7, and the regret grows as sqrt(K) at most.
 Departures: v is the ellipsoid's own radius, which that argument needs and no more. Edge features are the default.
 """
 

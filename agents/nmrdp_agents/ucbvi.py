@@ -1,7 +1,8 @@
 """UCBVI on the product of world and machine (Azar, Osband and Munos 2017).
 
 Knows: the machine's transitions. Needs per-step rewards.
-Guarantee, with theory constants: its values are at least V* in every episode, with chance 1 - delta.
+Guarantee, with theory constants (the paper's bonuses): its values are at least V* in every episode, with chance
+1 - delta. They are far too wide to learn with: `kl-ucbvi` has a guarantee and learns.
 Departures: it learns the rewards, which the paper takes as known; Q is capped by the best conceivable
 outcome, which is tighter than H; ties go to the action tried least.
 """
@@ -13,15 +14,13 @@ import numpy as np
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats
 from gym_nmrdp.policy import Policy
-from nmrdp_agents.models.counts import Counts
-from nmrdp_agents.models.step_rewards import TUNED_REWARD_DEVIATIONS, StepRewards
+from nmrdp_agents.models.step_rewards import TUNED_REWARD_DEVIATIONS
+from nmrdp_agents.models.steps import StepModel
 from nmrdp_agents.planners.optimism import TUNED_BERNSTEIN, TUNED_HOEFFDING, Bonus, OptimisticPlanner
 from nmrdp_agents.protocol import Episode, Setting, Structure, uses_theory
 
 
 class CountingUCBVI:
-    """If `shared`, all machine states share the counts of each (s, a); otherwise each has its own."""
-
     reads = "steps"
 
     def __init__(
@@ -29,11 +28,9 @@ class CountingUCBVI:
     ) -> None:
         self._theory, self._delta = uses_theory(constants, delta), delta
         self._bernstein = checks.choice("bonus", bonus, ("bernstein", "hoeffding")) == "bernstein"
-        self._setting, self._next_state, self._shared = setting, structure.next_state, shared
+        self._setting, self._model = setting, StepModel(setting, structure, shared)
         H, S, U, A = setting.horizon, setting.n_states, len(structure.next_state), setting.n_actions
         self._planner = OptimisticPlanner(setting, structure.next_state, monotone=self._theory)
-        self._counts = Counts(S * A * (1 if shared else U))
-        self._rewards = StepRewards(setting, structure)
 
         self._bonus = TUNED_BERNSTEIN if self._bernstein else TUNED_HOEFFDING
         if self._theory:
@@ -44,31 +41,24 @@ class CountingUCBVI:
             self._arrivals = np.zeros((H + 1, S, U))
 
     def plan(self) -> Policy:
+        counts, rewards = self._model.counts, self._model.rewards
         if not self._theory:
-            rewards = self._rewards.credible_bounds(TUNED_REWARD_DEVIATIONS)
-            return self._planner.plan(self._counts, *rewards, self._bonus)
-        rewards = self._rewards.proven_bounds(self._delta / 2)
+            return self._planner.plan(counts, *rewards.credible_bounds(TUNED_REWARD_DEVIATIONS), self._bonus)
+        reward, last = rewards.proven_bounds(self._delta / 2)[1]
         if not self._bernstein:
-            return self._planner.plan(self._counts, *rewards, self._bonus)
+            return self._planner.plan(counts, reward, last, self._bonus)
         slack = 8 * np.minimum(self._slack_scale / np.maximum(self._arrivals, 1), self._setting.horizon**2)
-        return self._planner.plan(self._counts, *rewards, self._bonus, slack)
+        return self._planner.plan(counts, reward, last, self._bonus, slack)
 
     def update(self, episode: Episode) -> None:
-        A, states = self._setting.n_actions, episode.states
-        machine_states = episode.memory_states(self._next_state)
-        rows = pairs = episode.pairs(A)
-        if not self._shared:
-            rows = (states * len(self._next_state) + machine_states)[:-1] * A + episode.actions
-        self._counts.record(rows, states[1:], episode.labels)
-        self._rewards.record(episode, pairs, machine_states)
+        machine_states = self._model.record(episode)
         if self._theory:
-            self._arrivals[np.arange(len(states)), states, machine_states] += 1
+            self._arrivals[np.arange(len(machine_states)), episode.states, machine_states] += 1
 
     @property
     def values(self) -> Floats:
         """The optimistic values [H + 1, S, U] behind the latest plan, in the task's own units."""
-        steps_left = np.arange(self._setting.horizon, -1, -1)[:, None, None]
-        return self._planner.values * self._setting.span + steps_left * self._setting.centre
+        return self._setting.unscaled_values(self._planner.values)
 
 
 class UCBVI(CountingUCBVI):

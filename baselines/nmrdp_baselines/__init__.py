@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 from gym_nmrdp.formats.files import PathLike
 from nmrdp_baselines.experiment.result import Result
 from nmrdp_baselines.experiment.runner import run
+from nmrdp_baselines.experiment.separation import separation
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Result", "load_results", "run"]
+__all__ = ["Result", "load_results", "run", "separation"]
 
 
 def load_results(folder: PathLike) -> "pd.DataFrame":

@@ -55,6 +55,16 @@ class Labelling(Immutable):
         enters[-1] |= self.ended
         return enters
 
+    def shows(self, n_actions: int) -> Bools:
+        """[S * A, L]: whether some step from this pair has this label. It has one row if all are alike."""
+        rows, columns, _ = self.table.shape
+        shows = np.zeros((rows, columns, self.n_labels), dtype=bool)
+        np.put_along_axis(shows, self.table, True, axis=2)
+        if self.ended.any():
+            shows = np.broadcast_to(shows, (len(self.ended), n_actions, self.n_labels)).copy()
+            shows[self.ended] = np.arange(self.n_labels) == self.n_labels - 1
+        return shows.reshape(-1, self.n_labels)
+
 
 @dataclass(frozen=True, eq=False)
 class World(Immutable):

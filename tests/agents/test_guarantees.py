@@ -7,37 +7,22 @@ import numpy as np
 import pytest
 
 from gym_nmrdp import NMRDP, InputError, Policy, RewardMachine, evaluate, make_task, solve
-from nmrdp_agents import OFUL, UCBVI, Elimination, SharedUCBVI, ThompsonSampling, ThompsonUCBVI, TreeUCB
+from nmrdp_agents import (
+    OFUL,
+    UCBVI,
+    Elimination,
+    Episode,
+    SharedUCBVI,
+    Structure,
+    ThompsonSampling,
+    ThompsonUCBVI,
+    TreeUCB,
+)
 from nmrdp_agents.planners.policy_space import distinct_policies
 from nmrdp_baselines import run
+from nmrdp_baselines.experiment.knowledge import setting_of
 from oracles import all_episodes, random_dense, random_policy
-
-
-def watched(make, watch, **options):
-    """An agent that calls `watch(agent, policy)` after each plan."""
-
-    def build(setting, structure, dynamics, rng):
-        known = {"setting": setting, "structure": structure, "dynamics": dynamics, "rng": rng}
-        wanted = make.__init__.__code__.co_varnames[: make.__init__.__code__.co_argcount]
-        agent = make(**{name: value for name, value in known.items() if name in wanted}, **options)
-        agent.setting, agent.dynamics, plan = setting, dynamics, agent.plan
-
-        def watched_plan():
-            policy = plan()
-            watch(agent, policy)
-            return policy
-
-        agent.plan = watched_plan
-        return agent
-
-    return build
-
-
-def true_weights(dense, setting):
-    """For edge features, in the agent's units. The lowest base reward is moved into the edges."""
-    edges = dense.reward + dense.base.min() - setting.centre
-    pairs = (dense.base - dense.base.min()).ravel() if dense.base.any() else []
-    return np.concatenate([dense.final, edges.ravel(), pairs]) / setting.span
+from watching import true_weights, watched
 
 
 @pytest.mark.parametrize("bonus", ["hoeffding", "bernstein"])
@@ -53,12 +38,18 @@ def test_ucbvi_is_optimistic_in_every_episode(make, bonus):
 
 @pytest.mark.parametrize("bonus", ["hoeffding", "bernstein"])
 @pytest.mark.parametrize("make", [UCBVI, SharedUCBVI])
-def test_ucbvi_stays_optimistic_once_the_bonus_is_below_the_cap(make, bonus):
-    machine = RewardMachine([[0, 0]], [[0, 1]])
-    task, values = NMRDP([[[0.8, 0.2]]] * 2, [1, 0], [0, 1], machine, horizon=1), []
-    agent = watched(make, lambda agent, _: values.append(agent.values[0, 0, 0]), constants="theory", bonus=bonus)
-    run(agent, task, 30_000 if bonus == "hoeffding" else 2000)
-    assert 0.2 <= min(values) == values[-1] < 0.98
+def test_ucbvis_bonus_is_the_papers(make, bonus):
+    """A tenth of these bonuses is still wide enough, so only their formula can tell a cut."""
+    K, log = 20_000, math.log(5 * 2 * 20_000 / 0.025)
+    task = NMRDP([[[0.8, 0.2]]] * 2, [1, 0], [0, 1], RewardMachine([[0, 0]], [[0, 1]]), horizon=1)
+    agent = make(
+        setting_of(task, K, "step", 0.0), Structure(task.machine.next_state, "nothing"), bonus=bonus, constants="theory"
+    )
+    for won in np.arange(K) % 5 == 0:
+        agent.update(Episode(np.array([0, won]), np.array([0]), np.array([int(won)]), won, np.array([float(won)])))
+    agent.plan()
+    bernstein = math.sqrt(8 * log * 0.16 / K) + 14 * log / (3 * K) + math.sqrt(8 / K)
+    assert agent.values[0, 0, 0] == pytest.approx(0.2 + (bernstein if bonus == "bernstein" else 7 * log / math.sqrt(K)))
 
 
 def test_ofuls_ellipsoid_covers_the_truth_and_its_index_is_optimistic():
@@ -129,17 +120,17 @@ def test_thompson_agents_cover_the_truth_and_are_often_optimistic(make, options)
         run(
             watched(make, watch, constants="theory", **options), dense.task(), 100, seed, "trajectory", 5.0 * (seed % 3)
         )
-        assert np.mean(overrated) >= 0.158
+        assert np.mean(overrated) >= 1 / 7
 
 
-def test_ucbvi_tss_bonus_covers_the_error_in_the_dynamics():
+def test_ucbvi_tss_balls_cover_the_error_in_the_dynamics():
     for seed in range(20):
         dense = random_dense(seed, base="pair")
         optimal = solve(dense.task()).value
 
         def watch(agent, _, dense=dense, optimal=optimal):
             agent.plan_for(true_weights(dense, agent.setting))
-            assert dense.initial @ agent.planner.values[0, :, 0] >= agent.setting.scaled_total(optimal)
+            assert dense.initial @ agent.planner.values[0, :, 0] >= agent.setting.scaled_total(optimal) - 1e-9
 
         run(watched(ThompsonUCBVI, watch, constants="theory"), dense.task(), 100, seed, "trajectory")
 

@@ -11,6 +11,7 @@ from nmrdp_agents.protocol import Episode, Setting, Structure, uses_theory
 
 # Tuned: the assumed spread of a return about its linear model, in spans, beyond the stated noise.
 EXACT_SPREAD, INEXACT_SPREAD = 1e-3, 0.3
+LONGEST_DRAW = 3.0  # beyond sqrt(d); a standard normal vector is longer with chance below 0.012
 
 
 def assumed_deviation(setting: Setting, features: Features) -> float:
@@ -20,7 +21,7 @@ def assumed_deviation(setting: Setting, features: Features) -> float:
 class ReturnModel:
     """Works in spans from the centre (see `Setting`), where every true weight lies in [-1, 1].
 
-    Theory: the penalty is H, and the variance of a return is at most H / 4 plus that of the noise.
+    Theory: the features are those that happened, so the only noise is the stated one. The penalty is its variance.
     Tuned: `deviation`^2 Lambda^-1 is the posterior covariance under a standard normal prior.
     With `growth`, `ridge` is brought up to date only when det Lambda has grown by a factor 1 + growth.
     """
@@ -39,10 +40,10 @@ class ReturnModel:
         self.features = Features(setting, structure, features)
         if self.theory:
             self.features.require_exact()
-            variance, penalty = setting.horizon / 4 + setting.total_noise**2, float(setting.horizon)
+            penalty = max(setting.total_noise**2, 1 / (self.features.size * setting.episodes))
         else:
-            variance = penalty = assumed_deviation(setting, self.features) ** 2
-        self.deviation = math.sqrt(variance)
+            penalty = assumed_deviation(setting, self.features) ** 2
+        self.deviation = math.sqrt(penalty)
         self.ridge = Ridge(self.features.size, penalty)
         self._latest, self._growth = self.ridge if growth is None else self.ridge.copy(), growth
         self.episodes = self.switches = 0
@@ -56,11 +57,13 @@ class ReturnModel:
             self.ridge, self.switches = self._latest.copy(), self.switches + 1
 
     def sample(self, rng: np.random.Generator) -> Floats:
-        """Perturbed weights. In theory mode they overrate any given policy with chance 0.158, while covered."""
+        """Perturbed weights. In theory mode they overrate any given policy with chance 1/7 or more, while covered."""
+        draw = rng.standard_normal(self.ridge.size)
+        while self.theory and np.linalg.norm(draw) > math.sqrt(len(draw)) + LONGEST_DRAW:
+            draw = rng.standard_normal(self.ridge.size)
         scale = self.proven_radius(self.delta / 2) if self.theory else self.deviation
-        return self.ridge.estimate() + scale * self.ridge.colour(rng.standard_normal(self.ridge.size))
+        return self.ridge.estimate() + scale * self.ridge.colour(draw)
 
     def proven_radius(self, delta: float) -> float:
         """The true weights stay within this Lambda distance of the estimate for ever, with chance 1 - delta."""
-        noise = self.deviation * math.sqrt(max(self.ridge.information(), 0.0) + 2 * math.log(1 / delta))
-        return noise + math.sqrt(self.ridge.penalty * self.ridge.size)
+        return self.ridge.proven_radius(self._setting.total_noise, delta)

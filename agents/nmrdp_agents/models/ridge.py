@@ -1,6 +1,7 @@
 """Online ridge regression, kept as a triangular factor so that it stays accurate on collinear features."""
 
 import copy
+import math
 
 import numpy as np
 
@@ -43,6 +44,11 @@ class Ridge:
     def information(self) -> float:
         """log det(Lambda / penalty)."""
         return float(np.log(self._factor.diagonal() ** 2 / self.penalty).sum())
+
+    def proven_radius(self, noise: float, delta: float) -> float:
+        """Weights in [-1, 1] stay within this Lambda distance of the estimate for ever, with chance 1 - delta."""
+        nats = max(self.information(), 0.0) + 2 * math.log(1 / delta)
+        return math.sqrt(noise**2 * nats + self.penalty * self.size)
 
 
 @kernel

@@ -5,8 +5,6 @@ cell's reward plus the `final` of the state reached, so it is counted apart. All
 the centre (see `Setting`).
 """
 
-import math
-
 import numpy as np
 
 from gym_nmrdp import checks
@@ -26,7 +24,7 @@ class StepRewards:
         checks.fits_in_memory("the reward estimates", pairs, *structure.next_state.shape, itemsize=64)
         self._counts = np.zeros((2, pairs, *structure.next_state.shape))  # [0] before the last step, [1] on it
         self._sums = np.zeros_like(self._counts)
-        self._top = setting.scaled_reward(setting.reward_range[1])
+        self._bottom, self._top = (setting.scaled_reward(float(end)) for end in setting.reward_range)
         noise = setting.noise / setting.span
         self._variance = noise**2 + OWN_SPREAD[structure.base] ** 2
         self._subgaussian = noise**2 + (0.25 if structure.base == "outcome" else 0.0)
@@ -35,13 +33,14 @@ class StepRewards:
         steps = pairs, machine_states, episode.labels, episode.step_rewards()
         _record(self._counts, self._sums, *steps, self._setting.centre, self._setting.span)
 
+    @property
+    def evidence(self) -> Floats:
+        """For each cell, the visits that have narrowed its proven bounds. With no noise only the first does."""
+        return self._counts.ravel() if self._subgaussian else np.minimum(self._counts.ravel(), 1)
+
     def proven_bounds(self, delta: float) -> tuple[Floats, Floats]:
-        """Hoeffding upper bounds [P, U, L] before and on the last step; all hold always, with chance 1 - delta."""
-        steps = self._setting.episodes * self._setting.horizon
-        visits = np.maximum(self._counts, 1)
-        width = np.sqrt(2 * self._subgaussian * math.log(visits.size * steps / delta) / visits)
-        bounds = np.where(self._counts > 0, np.minimum(self._sums / visits + width, self._top), self._top)
-        return bounds[0], bounds[1]
+        """Lower and upper bounds [2, P, U, L], before and on the last step. All hold always, with chance 1 - delta."""
+        return _proven(self._counts, self._sums, self._next_state, self._subgaussian, delta, self._bottom, self._top)
 
     def credible_bounds(self, deviations: float) -> tuple[Floats, Floats]:
         """The same from a Gaussian posterior, which shares each `final` between the cells that lead to it."""
@@ -72,6 +71,29 @@ def _record(
         cell = int(h == len(labels) - 1), pairs[h] % counts.shape[1], us[h], labels[h]
         counts[cell] += 1
         sums[cell] += (rewards[h] - centre) / span
+
+
+@kernel
+def _proven(
+    counts: Floats, sums: Floats, next_state: Ints, subgaussian: float, delta: float, bottom: float, top: float
+) -> tuple[Floats, Floats]:
+    """Each mean's own interval, narrowed by the rule that last = before + final of the state reached."""
+    low, high = np.full(counts.shape, bottom), np.full(counts.shape, top)
+    for cell in np.ndindex(counts.shape):
+        n = counts[cell]
+        if n > 0:
+            width = np.sqrt(subgaussian * (n + 1) * (np.log(n + 1) + 2 * np.log(counts.size / delta))) / n
+            low[cell], high[cell] = max(sums[cell] / n - width, bottom), min(sums[cell] / n + width, top)
+    least, most = np.full(len(next_state), -np.inf), np.full(len(next_state), np.inf)
+    for p, u, label in np.ndindex(counts.shape[1:]):
+        v = next_state[u, label]
+        least[v] = max(least[v], low[1, p, u, label] - high[0, p, u, label])
+        most[v] = min(most[v], high[1, p, u, label] - low[0, p, u, label])
+    for p, u, label in np.ndindex(counts.shape[1:]):
+        v, before, last = next_state[u, label], (0, p, u, label), (1, p, u, label)
+        low[before], low[last] = max(low[before], low[last] - most[v]), max(low[last], low[before] + least[v])
+        high[before], high[last] = min(high[before], high[last] - least[v]), min(high[last], high[before] + most[v])
+    return low, high
 
 
 @kernel

@@ -111,7 +111,7 @@ def _summarise(folder: Path) -> None:
 
     runs = frame.load_curves(folder)
     summary, picture = unclaimed(folder / "summary.csv", frame.SUMMARY_HEADER), unclaimed(folder / "regret.png")
-    export.write_csv(runs.drop(columns="curve"), summary)
+    export.write_csv(runs.drop(columns=["curve", "certified"]), summary)
     figures.write_curves(runs, figures.looks(runs), picture)
     for _, own in runs.groupby(frame.PROBLEM, sort=False):
         table = export.for_reading(tables.agent_table(own).filter(regex="^(?!exponent)"))

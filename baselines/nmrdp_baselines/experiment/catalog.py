@@ -13,6 +13,7 @@ from gym_nmrdp import checks
 class Entry(NamedTuple):
     target: str
     summary: str
+    guaranteed: bool = False  # whatever its options
 
 
 AGENTS = {
@@ -20,11 +21,15 @@ AGENTS = {
     "ucbvi-markov": Entry("nmrdp_agents.ucbvi_markov:MarkovUCBVI", "control: UCBVI that ignores history"),
     "ucbvi": Entry("nmrdp_agents.ucbvi:UCBVI", "UCBVI on the product of world and machine"),
     "ucbvi-rm": Entry("nmrdp_agents.ucbvi_rm:SharedUCBVI", "UCBVI with counts shared by machine states"),
+    "kl-ucbvi": Entry("nmrdp_agents.kl_ucbvi:KLUCBVI", "guaranteed: one KL ball a backup, and a certificate", True),
     "psrl": Entry("nmrdp_agents.psrl:PSRL", "posterior sampling of dynamics and rewards"),
     "qrm": Entry("nmrdp_agents.qrm:QRM", "Q-learning replayed from every machine state"),
     "oful": Entry("nmrdp_agents.oful:OFUL", "optimism in a regression's ellipsoid"),
     "ts": Entry("nmrdp_agents.ts:ThompsonSampling", "plans for perturbed regression weights"),
     "ucbvi-ts": Entry("nmrdp_agents.ucbvi_ts:ThompsonUCBVI", "perturbed weights, and UCBVI for the dynamics"),
+    "kl-ts": Entry(
+        "nmrdp_agents.kl_ts:KLThompson", "guaranteed: perturbed weights, and KL balls for the dynamics", True
+    ),
     "elimination": Entry("nmrdp_agents.elimination:Elimination", "batched policy elimination, on small tasks"),
     "rmax-edsm": Entry("nmrdp_agents.automaton_learning:RMaxEDSM", "R-max on a machine learned by state merging"),
     "rmax-lstar": Entry(
@@ -36,6 +41,9 @@ AGENTS = {
     "qlearning-lstar": Entry("nmrdp_agents.automaton_learning:QLearningLStar", "Q-learning on a machine from queries"),
     "qlearning-window": Entry("nmrdp_agents.qlearning_window:WindowQLearning", "Q-learning on the last k labels"),
     "machine-psrl": Entry("nmrdp_agents.machine_psrl:MachinePSRL", "posterior sampling over hidden machines"),
+    "probe-ts": Entry(
+        "nmrdp_agents.probe_ts:ProbingThompson", "guaranteed: finds a hidden machine by short tests", True
+    ),
     "tree-ucb": Entry("nmrdp_agents.tree_ucb:TreeUCB", "a confidence bound for each word, for short horizons"),
     "dqn": Entry("nmrdp_baselines.deep.dqn:DQN", "SB3's DQN on the state and time"),
     "dqn-revealed": Entry("nmrdp_baselines.deep.dqn:RevealedDQN", "SB3's DQN on the product"),
@@ -62,6 +70,11 @@ def constructor(name: str) -> Callable[..., Any]:
     if not callable(found):
         raise checks.InputError(f"{name!r} is not a class or a function that makes an agent")
     return found  # type: ignore[no-any-return]
+
+
+def fixed_constants(name: str) -> str:
+    """What an agent with no `constants` option would have there."""
+    return "theory" if name in AGENTS and AGENTS[name].guaranteed else ""
 
 
 def parameters(make: Callable[..., Any]) -> dict[str, Any]:

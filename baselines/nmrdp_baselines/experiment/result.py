@@ -15,6 +15,7 @@ class Result:
     `estimator` is "exact" or "sampled", and `stderr` [K] is zero when exact. `told` is what the agent knew
     beyond the sizes, the labelling, the range of rewards and the noise. `options` includes the defaults.
     `machine` is the one that the agent learned, if it learns one. `learner` is the trained agent itself.
+    `certificate` [K] is the agent's own bound on each episode's regret, made before it, if it gives one.
     """
 
     regret: Floats
@@ -26,6 +27,7 @@ class Result:
     options: dict[str, Any]
     machine: RewardMachine | None = None
     learner: Any = field(default=None)
+    certificate: Floats | None = None
 
     @property
     def total(self) -> float:

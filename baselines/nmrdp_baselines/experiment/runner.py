@@ -84,7 +84,7 @@ class Run:
         shown = knowledge.reads(learner) != "totals", self._shows_machine_state
         arena = Arena(solution, self._feedback, self._setting.episodes, *shown, self._world_rng, self._noise_rng)
         with _THREADS.limit(limits=1):  # sums then add up in one order, whatever the machine
-            measured = play_trainer(learner, arena) if self.trains else play_agent(learner, arena)
+            measured, certificate = (play_trainer(learner, arena), None) if self.trains else play_agent(learner, arena)
         learned = getattr(learner, "learned_machine", None)
         machine = learned if isinstance(learned, RewardMachine) else None
-        return Result(*measured, solution.value, uniform, self.told, self.options, machine, learner)
+        return Result(*measured, solution.value, uniform, self.told, self.options, machine, learner, certificate)

@@ -101,6 +101,8 @@ def write_run(folder: Path, job: Job, result: Result, seconds: float, versions: 
     arrays: dict[str, Any] = {"regret": result.regret}
     if result.estimator != "exact":
         arrays["stderr"] = result.stderr
+    if result.certificate is not None:
+        arrays["certificate"] = result.certificate
     if result.machine is not None:
         arrays |= {name: getattr(result.machine, name) for name in MACHINE_ARRAYS}
     write_archive(path_of(folder, job), record | {"arrays": list(arrays)}, arrays)
@@ -142,4 +144,6 @@ def _result(record: dict[str, Any], arrays: dict[str, Any]) -> Result:
     stderr = per_episode("stderr") if sampled else np.zeros(len(regret))
     machine = RewardMachine(*(arrays[name] for name in MACHINE_ARRAYS)) if learned else None
     values = record["optimal_value"], record["uniform_value"]
-    return Result(regret, stderr, record["estimator"], *values, tuple(record["told"]), record["options"], machine)
+    given = tuple(record["told"]), record["options"]
+    certificate = per_episode("certificate") if "certificate" in arrays else None
+    return Result(regret, stderr, record["estimator"], *values, *given, machine, certificate=certificate)

@@ -12,7 +12,7 @@ import pandas as pd
 from gym_nmrdp import InputError
 from gym_nmrdp.arrays import Ints
 from gym_nmrdp.formats.files import PathLike
-from nmrdp_baselines.experiment import store
+from nmrdp_baselines.experiment import catalog, store
 from nmrdp_baselines.experiment.result import Result
 
 PROBLEM = ["task", "feedback", "noise", "episodes"]  # runs that agree on these can be compared
@@ -22,8 +22,14 @@ SUMMARY_HEADER = r"^task,agent,seed,episodes,regret,final_gap,estimator,.*,versi
 
 
 def load_curves(folder: Path) -> pd.DataFrame:
-    """Runs with `curve`, the cumulative regret at `checkpoints`, so that long runs stay small."""
-    return load(folder, lambda result: {"curve": result.regret.cumsum()[checkpoints(len(result.regret)) - 1]})
+    """Runs with `curve` and `certified`: the sums of regret and certificate at `checkpoints`, which stay small."""
+
+    def curves(result: Result) -> dict[str, Any]:
+        ends = checkpoints(len(result.regret)) - 1
+        certified = None if result.certificate is None else result.certificate.cumsum()[ends]
+        return {"curve": result.regret.cumsum()[ends], "certified": certified}
+
+    return load(folder, curves)
 
 
 def problem_title(task: str, feedback: str, noise: float, episodes: int) -> str:
@@ -64,7 +70,7 @@ def _row(record: dict[str, Any], result: Result) -> dict[str, Any]:
         "regret_stderr": result.total_stderr,
         **{name: record[name] for name in ("feedback", "noise")},
         "told": ", ".join(result.told) or "nothing more",
-        "constants": str(result.options.get("constants", "")),
+        "constants": str(result.options.get("constants", catalog.fixed_constants(record["algorithm"]))),
         "options": json.dumps(result.options, sort_keys=True),
         **{name: record[name] for name in ("optimal_value", "uniform_value", "seconds", "algorithm")},
         **{name: record[name] for name in ("task_fingerprint", "agent_fingerprint", "format_version")},
