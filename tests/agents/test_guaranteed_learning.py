@@ -91,7 +91,7 @@ def test_a_false_assumption_is_named(make, cause):
     with pytest.raises(InputError, match=cause):
         separation(make())
     with pytest.warns(TaskWarning, match="guarantee of probe-ts does not hold"):
-        run("probe-ts", make(), 200, test_length=1)
+        run("probe-ts", make(), 400)
 
 
 def test_probe_ts_gives_up_words_that_cannot_be_spelled():

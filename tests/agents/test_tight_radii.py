@@ -68,12 +68,20 @@ def index(seed):
 
 def word_bounds(seed):
     task = NMRDP(np.ones((1, 2, 1)), [1], [[0, 1]], RewardMachine([[0, 0, 0]], [[0.4, 0.5, 1]]), horizon=1)
-    return fails(TreeUCB, lambda agent: agent.upper[1] >= 0.5, task, seed, "trajectory", 0.2, constants="theory")
+    return fails(
+        TreeUCB,
+        lambda agent: agent.upper[1] >= agent.setting.scaled_total(0.5),
+        task,
+        seed,
+        "trajectory",
+        0.2,
+        constants="theory",
+    )
 
 
 def best_arm_survives(seed):
     arms = [Policy.deterministic([[[a]]], [[0, 0]], 2) for a in range(2)]
-    result = run("elimination", close_arms(), 120, seed, "trajectory", 0.5, constants="theory", candidates=arms)
+    result = run("elimination", close_arms(), 120, seed, "trajectory", 2.0, constants="theory", candidates=arms)
     return arms[1] not in result.learner.survivors
 
 

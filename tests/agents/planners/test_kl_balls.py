@@ -9,21 +9,19 @@ from nmrdp_agents.planners.kl_balls import upper_mean
 
 
 def by_convex_solver(chances, values, best, radius):
-    """The primal, with one more outcome that was not seen."""
-    worth = np.append(values, best)
-    inside = {"type": "ineq", "fun": lambda q: 1 - special.rel_entr(chances, q[:-1]).sum() / radius}
-    whole = {"type": "eq", "fun": lambda q: q.sum() - 1}
+    """The primal, in x = log(q / chances). Mass that is left over goes to an outcome worth `best`."""
+    inside = {"type": "ineq", "fun": lambda x: chances @ x + radius, "jac": lambda _: chances}
+    whole = {"type": "ineq", "fun": lambda x: 1 - chances @ np.exp(x), "jac": lambda x: -chances * np.exp(x)}
     found = optimize.minimize(
-        lambda q: -q @ worth,
-        np.append(chances, 0),
-        jac=lambda _: -worth,
+        lambda x: chances * (best - values) @ np.exp(x),
+        np.full(len(chances), -radius / 2),
+        jac=lambda x: chances * (best - values) * np.exp(x),
         method="SLSQP",
-        bounds=[(1e-12, 1)] * len(chances) + [(0, 1)],
         constraints=[inside, whole],
-        options={"ftol": 1e-13, "maxiter": 1000},
+        options={"ftol": 1e-14, "maxiter": 1000},
     )
-    assert inside["fun"](found.x) > -1e-5
-    return -found.fun
+    assert min(inside["fun"](found.x), whole["fun"](found.x)) > -1e-8
+    return best - found.fun
 
 
 @pytest.mark.kernels
