@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test quick lint lowest
 
 demo: .venv/.deep
-	$(BIN)/nmrdp compare NMRDP-Sequence-v0 --agents ucbvi,oful,dqn,dqn-revealed,recurrent-ppo \
+	$(BIN)/nmrdp compare NMRDP-Sequence-v0 --agents kl-ucbvi,kl-ts,probe-ts,dqn-revealed,ppo-revealed,recurrent-ppo \
 		--episodes 2000 --seeds 3 --out results/demo
 
 # Idle BLAS and OpenMP threads would otherwise spin on the other test worker's core.

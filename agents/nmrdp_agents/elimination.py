@@ -5,7 +5,7 @@ Batches double in length. Each plays an optimal design over the surviving polici
 regressed on its own. For every trajectory x at once, |x . (estimate - truth)| <= radius * |x| in the Lambda^-1
 norm, so a policy's error is at most radius * sqrt(E |x|^2). Policies that are clearly worse are dropped.
 Guarantee, with theory constants ("Elimination" in docs/guarantees.md): with chance 1 - delta every batch's region
-holds, and no best policy is dropped.
+holds, and no best candidate is dropped.
 Departures: the union bound is over feature vectors where those are fewer than trajectories; widths are not
 clipped at H; the only randomness of a return given its trajectory is the stated noise.
 """

@@ -98,3 +98,11 @@ def test_probe_ts_gives_up_words_that_cannot_be_spelled():
     assert len(run("probe-ts", "NMRDP-RiverSwim-v0", 400).learner.probes) < 200
     with pytest.raises(InputError, match="neutral="):
         run("probe-ts", make_task("NMRDP-Lock-v0"))
+
+
+def test_probe_ts_asks_only_for_the_words_that_separation_counts():
+    machine = RewardMachine([[0, 2, 1], [1, 0, 2], [2, 2, 2]], [[0, 0, 1], [0, 0.25, 0], [0, 0, 1]])
+    task = NMRDP(np.ones((1, 3, 1)), [1], [[0, 1, 2]], machine, horizon=4)
+    assert separation(task, 0)[:3] == (2, 1, 1)
+    agent = run("probe-ts", task, 200, neutral=0, margin=1).learner
+    assert (agent.table.access, agent.scores.out_of_reach) == ([(), (1,), (2,)], set())

@@ -80,9 +80,10 @@ def word_bounds(seed):
 
 
 def best_arm_survives(seed):
-    arms = [Policy.deterministic([[[a]]], [[0, 0]], 2) for a in range(2)]
-    result = run("elimination", close_arms(), 120, seed, "trajectory", 2.0, constants="theory", candidates=arms)
-    return arms[1] not in result.learner.survivors
+    task = NMRDP(np.ones((1, 6, 1)), [1], [[0, 1, 2, 3, 4, 5]], RewardMachine([[0] * 6], [[0.1, 0, 0, 0, 0, 0]]), 1)
+    arms = [Policy.deterministic([[[a]]], [[0] * 6], 6) for a in range(6)]
+    result = run("elimination", task, 120, seed, "trajectory", 2.0, constants="theory", candidates=arms)
+    return arms[0] not in result.learner.survivors
 
 
 def table(seed):

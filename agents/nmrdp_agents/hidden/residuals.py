@@ -58,20 +58,23 @@ class ResidualTable:
     def next_state(self, n_labels: int) -> Ints:
         """The table so far. An edge that is not settled takes its first candidate."""
         table = np.repeat(np.arange(len(self.access))[:, None], n_labels, axis=1)
-        for edge, target in ({edge: left[0] for edge, left in self._candidates.items()} | self._settled).items():
+        for edge, target in (
+            {edge: left[0] for edge, left in self._candidates.items() if left} | self._settled
+        ).items():
             table[edge] = target
         return table
 
     def wanted(self) -> list[Word]:
         """Conclude what the scores allow. Returns the words that need more: none, once the table is complete."""
-        wanted, waiting = dict[Word, None](), list(self._candidates)
+        wanted, waiting = dict[Word, None](), sorted(self._candidates)
         for edge in waiting:
             word = (*self.access[edge[0]], edge[1])
             doubts = {u: self._doubts(word, self.access[u]) for u in self._candidates.pop(edge)}
             alike = {u: words for u, words in doubts.items() if words is not None}
-            if alike and all(alike.values()):
+            # A new state waits for all earlier edges, so that each is named by its first word in breadth-first order.
+            if all(alike.values()) and (alike or wanted):
                 self._candidates[edge] = list(alike)
-                wanted |= dict.fromkeys(next(iter(alike.values())))
+                wanted |= dict.fromkeys(next(iter(alike.values()), []))
             elif alike or len(self.access) == self._max_states:
                 self._settled[edge] = next((u for u, words in alike.items() if not words), edge[0])
             else:

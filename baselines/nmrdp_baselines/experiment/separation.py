@@ -30,7 +30,10 @@ class Separation(NamedTuple):
 
 
 def separation(task: TaskLike, neutral: int | Sequence[int] | None = None) -> Separation:
-    """The options with which probe-ts has its guarantee on a task. Raises `InputError` if there are none."""
+    """The options with which probe-ts has its guarantee on a task. A steering chance of 0 means that it has none.
+
+    Raises `InputError` if the labels are not neutral or do not determine the return.
+    """
     task = make_task(task)
     setting, machine, world = setting_of(task, 1, "trajectory", 0.0), task.machine, task.world
     ignored = sorted(neutral_labels(setting, neutral))

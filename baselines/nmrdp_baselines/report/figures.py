@@ -87,11 +87,18 @@ def _draw_row(runs: pd.DataFrame, style: dict[str, Look], total: Axes, each: Axe
         lines.append(line)
         names.append(f"{name}\ntold {first['told']}" if runs["told"].nunique() > 1 else name)
         largest = max(largest, gaps.max())
+        if own["certified"].notna().all():
+            bounds = np.diff(np.mean(own["certified"].tolist(), axis=0)[coarse], prepend=0) / widths
+            lines += each.plot(ends[coarse] - (widths - 1) / 2, bounds, color=look["color"], lw=0.7)
+            names.append("its certificate")
     each.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10((largest or 1) / GAP_RANGE)), linscale=0.5)
     each.yaxis.set_major_formatter("{x:g}")
     each.minorticks_off()
     total.update_datalim([(0, 0)])
-    total.locator_params(axis="y", nbins=5)
+    finals = runs.groupby("agent")["regret"].mean()
+    if finals.max() > 10 * finals.min() > 0:  # on a linear scale the best agents would lie on the axis
+        total.set(yscale="log", ylim=(finals.min() / 4, 1.5 * finals.max()))
+        total.yaxis.set_major_formatter("{x:g}")
     each.set_ylim(0, 1.5 * largest or 1)
     for axes, title in ((total, "cumulative regret"), (each, "regret per episode")):
         axes.set(xlabel="episode", ylabel=title, xlim=(0, ends[-1]))
