@@ -7,7 +7,7 @@ from gym_nmrdp.evaluation import evaluate
 from gym_nmrdp.feedback import Feedback
 from gym_nmrdp.formats.dot import to_dot
 from gym_nmrdp.formats.log_file import read_log
-from gym_nmrdp.formats.ltlf import compile_ltlf
+from gym_nmrdp.formats.ltlf import compile_ldlf, compile_ltlf
 from gym_nmrdp.formats.machine_file import read_machine, write_machine
 from gym_nmrdp.formats.task_file import load_task
 from gym_nmrdp.machine import RewardMachine
@@ -28,6 +28,7 @@ __all__ = [
     "RewardMachine",
     "Solution",
     "TaskWarning",
+    "compile_ldlf",
     "compile_ltlf",
     "evaluate",
     "exact_regret",

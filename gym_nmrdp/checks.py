@@ -66,6 +66,12 @@ def number(
     return float(value)
 
 
+def discount(value: object) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool) or not 0 < float(value) <= 1:
+        raise InputError(f"discount must be a number above 0 and at most 1, not {value!r}")
+    return float(value)
+
+
 def fits_in_memory(what: str, *shape: int, itemsize: int = 8) -> None:
     """Refuse a table past the stated limit before it is allocated."""
     size = math.prod(map(int, shape)) * itemsize

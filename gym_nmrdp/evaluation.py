@@ -10,6 +10,8 @@ from gym_nmrdp.policy import Policy, PolicyTables, check_policy_fits
 from gym_nmrdp.task import NMRDP
 from gym_nmrdp.world import Outcomes
 
+ROUNDING = 2.0**-53
+
 Joint = tuple[Ints, Ints, NDArray[np.uint32]]
 
 
@@ -28,7 +30,9 @@ def evaluate(task: NMRDP, policy: Policy) -> float:
             f"too large for memory: the machine and the policy's memory can be in over {most:,} pairs of states, for "
             f"each of {world.n_states:,} states, and the limit for one table is {checks.MAX_TABLE_BYTES // 2**30} GiB"
         )
-    return float(_expected_return(world.outcomes, world.initial, machine, policy.stored, joint, task.horizon))
+    return float(
+        _expected_return(world.outcomes, world.initial, machine, policy.stored, joint, task.horizon, task.discount)
+    )
 
 
 def uniform_value(task: NMRDP) -> float:
@@ -65,7 +69,13 @@ def _joint_states(next_state: Ints, memory: Ints, labels: Ints, H: int, most: in
 
 @kernel
 def _expected_return(
-    outcomes: Outcomes, initial: Floats, machine: MachineTables, policy: PolicyTables, joint: Joint, H: int
+    outcomes: Outcomes,
+    initial: Floats,
+    machine: MachineTables,
+    policy: PolicyTables,
+    joint: Joint,
+    H: int,
+    discount: float,
 ) -> float:
     start, stop, probability, successor, label, base = outcomes
     actions, chances, reward, final = policy.actions, policy.chances, machine.reward[0], machine.final
@@ -74,8 +84,12 @@ def _expected_return(
     A = len(start) // S
     mass, later = np.zeros((len(machine_state), S)), np.zeros((len(machine_state), S))
     mass[0] = initial
-    total = 0.0
+    total, scale = 0.0, 1.0
+    most = H * (np.abs(base).max() + np.abs(reward).max() + np.abs(final).max())
     for h in range(H):
+        scale *= discount if h else 1.0
+        if scale * most < ROUNDING * abs(total):  # the steps that are left cannot change the sum
+            return total
         t = h if len(chances) > 1 else 0
         for j in range(len(joint_next)):
             paid, moves, m = reward[machine_state[j]], joint_next[j], np.uint64(memory_state[j])
@@ -92,8 +106,8 @@ def _expected_return(
                         flow, shown = weight * probability[o], np.uint64(label[o])
                         gain += flow * (base[o] + paid[shown])
                         later[moves[shown], np.uint64(successor[o])] += flow
-                    total += gain
+                    total += scale * gain
         mass, later = later, mass
     for j in range(len(mass)):
-        total += mass[j].sum() * final[machine_state[j]]
+        total += scale * mass[j].sum() * final[machine_state[j]]
     return total

@@ -16,11 +16,13 @@ class Layout(Immutable):
     """`cells` [S, 2] holds each state's (row, column). Cells that no state uses are solid.
 
     `marks` is text to show in cells, and `walls` lists pairs of adjacent cells with a wall between them.
+    `size` is the map's rows and columns, where solid cells make it larger than the states show.
     """
 
     cells: Ints
     marks: Mapping[Cell, str] = field(default_factory=dict)
     walls: frozenset[tuple[Cell, Cell]] = frozenset()
+    size: Cell | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "cells", frozen(np.array(self.cells)))
@@ -33,5 +35,5 @@ class Layout(Immutable):
 
     @property
     def shape(self) -> Cell:
-        rows, columns = self.cells.max(axis=0) + 1
+        rows, columns = self.size or self.cells.max(axis=0) + 1
         return int(rows), int(columns)

@@ -33,6 +33,11 @@ class Surroundings:
     def outermost(self) -> Env | None:
         return self._outermost() if self._outermost else None
 
+    @property
+    def limit(self) -> float:
+        """The most steps that the time limits allow."""
+        return min(map(steps_allowed, self.limits), default=float("inf"))
+
     def cut_this_step(self) -> bool:
         """Whether a time limit will end the episode on the step that is under way."""
         return bool(self.limits) and any((x._elapsed_steps or 0) + 1 >= steps_allowed(x) for x in self.limits)

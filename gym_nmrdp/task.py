@@ -35,6 +35,7 @@ class NMRDP:
     labels:      int [S] (of the state entered), [S, A] or [S, A, S]
     base_reward: [S, A] or [S, A, S], paid beside the machine's reward
     alphabet, layout: optional names for the labels and places for the states, used in pictures and files
+    discount:    a return is the sum of discount**h * reward_h, for h from 0. `final` is part of the last reward
     """
 
     world: World
@@ -42,6 +43,7 @@ class NMRDP:
     horizon: int
     alphabet: Alphabet
     layout: Layout | None
+    discount: float = 1.0
 
     def __init__(
         self,
@@ -54,9 +56,10 @@ class NMRDP:
         *,
         alphabet: AlphabetLike | None = None,
         layout: Layout | None = None,
+        discount: float = 1.0,
     ) -> None:
         world = World.from_arrays(transitions, initial, labels, _labels_read(machine), base_reward)
-        self._assemble(world, machine, horizon, alphabet, layout)
+        self._assemble(world, machine, horizon, alphabet, layout, discount)
 
     @classmethod
     def from_world(
@@ -67,15 +70,22 @@ class NMRDP:
         *,
         alphabet: AlphabetLike | None = None,
         layout: Layout | None = None,
+        discount: float = 1.0,
     ) -> "NMRDP":
         """Put a machine on a world that is already built, such as another task's."""
         task = cls.__new__(cls)
-        task._assemble(world, machine, horizon, alphabet, layout)
+        task._assemble(world, machine, horizon, alphabet, layout, discount)
         return task
 
     @classmethod
     def on_grid(cls, grid: Grid, alphabet: Alphabet, machine: RewardMachine, horizon: int, slip: float) -> "NMRDP":
         return cls.from_world(grid.world(alphabet, slip), machine, horizon, alphabet=alphabet, layout=grid.layout())
+
+    def discounted(self, discount: float) -> "NMRDP":
+        """The same task with another discount."""
+        task = NMRDP.__new__(NMRDP)
+        task._assemble(self.world, self.machine, self.horizon, self.alphabet, self.layout, discount)
+        return task
 
     def _assemble(
         self,
@@ -84,6 +94,7 @@ class NMRDP:
         horizon: int,
         alphabet: AlphabetLike | None,
         layout: Layout | None,
+        discount: float,
     ) -> None:
         L = world.labelling.n_labels
         if _labels_read(machine) != L:
@@ -96,6 +107,7 @@ class NMRDP:
             horizon=check_size(horizon, world.n_states, machine.n_states),
             alphabet=numbered(L) if alphabet is None else as_alphabet(alphabet, L),
             layout=layout,
+            discount=checks.discount(discount),
         )
 
     @property
@@ -124,6 +136,8 @@ class NMRDP:
         digest = hashlib.sha256(f"{self.horizon} {self.n_actions} {labelling.table.shape}".encode())
         for array in (*world.outcomes, world.initial, labelling.table, labelling.ended, *machine.tables):
             digest.update(np.ascontiguousarray(array).data)
+        if self.discount < 1:
+            digest.update(repr(self.discount).encode())
         return digest.hexdigest()[:16]
 
     def __deepcopy__(self, memo: object) -> "NMRDP":
@@ -131,6 +145,7 @@ class NMRDP:
 
     def __repr__(self) -> str:
         sizes = f"{self.n_states} states, {self.n_actions} actions, horizon {self.horizon}"
+        sizes += f", discount {self.discount:g}" * (self.discount < 1)
         return f"NMRDP({sizes}, {self.machine})"
 
 

@@ -12,6 +12,7 @@ from nmrdp_agents.protocol import Agent, Episode, Setting, Structure, Trainer
 from nmrdp_agents.psrl import PSRL
 from nmrdp_agents.qlearning_window import WindowQLearning
 from nmrdp_agents.qrm import QRM
+from nmrdp_agents.stepwise_q import CRM, HRM, ProductQLearning
 from nmrdp_agents.tree_ucb import TreeUCB
 from nmrdp_agents.ts import ThompsonSampling
 from nmrdp_agents.ucbvi import UCBVI
@@ -21,6 +22,8 @@ from nmrdp_agents.ucbvi_ts import ThompsonUCBVI
 from nmrdp_agents.uniform import Uniform
 
 __all__ = [
+    "CRM",
+    "HRM",
     "KLUCBVI",
     "OFUL",
     "PSRL",
@@ -33,6 +36,7 @@ __all__ = [
     "MachinePSRL",
     "MarkovUCBVI",
     "ProbingThompson",
+    "ProductQLearning",
     "QLearningEDSM",
     "QLearningLStar",
     "RMaxEDSM",

@@ -45,6 +45,10 @@ class AutomatonAgent:
     def learned_machine(self) -> RewardMachine:
         return self._learner.machine
 
+    @property
+    def policy(self) -> Policy:
+        return getattr(self._controller, "policy", None) or self._controller.plan()
+
     def plan(self) -> Policy:
         setting, machine = self._setting, self._learner.machine
         nothing_found = np.ptp(machine.reward) == np.ptp(machine.final) == 0

@@ -49,6 +49,7 @@ class Elimination:
         constants: str = "tuned",
         delta: float = 0.05,
     ) -> None:
+        setting.refuse_discount("elimination")
         self._theory, self._delta = uses_theory(constants, delta), delta
         self._setting, self._rng = setting, rng
         self.features = Features(setting, structure, features)

@@ -35,6 +35,7 @@ class MachinePSRL:
     reads = "totals"
 
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
+        setting.refuse_discount("machine-psrl")
         if setting.n_labels > MAX_LABELS:
             raise DoesNotFit(f"this task has {setting.n_labels:,} labels, and machine-psrl's limit is {MAX_LABELS}")
         self._setting, self._rng = setting, rng

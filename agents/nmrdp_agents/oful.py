@@ -89,7 +89,7 @@ class OFUL:
 
     def _best_value(self, weights: Floats) -> float:
         world, machine = self._dynamics, self.model.features.machine(weights)
-        values = best_policy(world.outcomes, world.n_actions, machine, self._setting.horizon)[1]
+        values = best_policy(world.outcomes, world.n_actions, machine, self._setting.horizon, self._setting.discount)[1]
         return float(world.initial @ values[0, :, 0])
 
     def _climb(self, direction: Floats, estimate: Floats, radius: float) -> tuple[float, Policy, Floats]:

@@ -55,6 +55,7 @@ class ProbingThompson:
         margin: float | None = None,
         delta: float = 0.05,
     ) -> None:
+        setting.refuse_discount("probe-ts")
         self._setting, self._dynamics, self._rng = setting, dynamics, rng
         self._neutral, self._delta = neutral_labels(setting, neutral), checks.number("delta", delta, 0, 1, strict=True)
         letters = [label for label in dynamics.shown_labels.tolist() if label not in self._neutral]

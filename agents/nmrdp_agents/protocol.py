@@ -11,19 +11,22 @@ Either's constructor lists what it knows in advance, by the names of its paramet
 
 A trainer whose constructor has `n_machine_states`, with no default, is told that number and the machine's current
 state. Any other parameter is an option. The class attribute `reads` is "steps" if the learner needs per-step rewards,
-"totals" if it is to be shown nothing else, or by default "either". An agent that keeps a float in `certificate` claims
-that the regret of its latest plan is no more than that.
+"totals" if it is to be shown nothing else, or by default "either". An agent that can learn from comparisons says so
+with `takes_preferences = True`. An agent that keeps a float in `certificate` claims that the regret of its latest plan
+is no more than that. A `Policy` in the attribute `policy` is the one that the learner recommends; an agent that has
+none recommends its latest plan.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
 from gym_nmrdp import checks
-from gym_nmrdp.arrays import Floats, Ints, kernel
+from gym_nmrdp.arrays import Floats, Ints, frozen, kernel
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import Labelling
 
@@ -38,7 +41,12 @@ class DoesNotFit(checks.InputError):
 
 @dataclass(frozen=True, eq=False)
 class Setting:
-    """The sizes, the labelling, the range of one step's reward, and the noise on each number shown."""
+    """The sizes, the labelling, the range of one step's reward, and the noise on each number shown.
+
+    Under a budget of `steps`, `episodes` is the most that the run can have. Only a trainer's episodes can stop early.
+    On an env that is not one of ours `tabular` is false: `n_states` is 0 unless its observations are discrete,
+    `horizon` is its time limit or a guess, and of the labelling only the number of labels is known.
+    """
 
     n_states: int
     n_actions: int
@@ -48,6 +56,24 @@ class Setting:
     reward_range: tuple[float, float]
     feedback: str
     noise: float
+    discount: float = 1.0
+    steps: int | None = None
+    stop_at_terminal: bool = False
+    tabular: bool = True
+
+    @cached_property
+    def step_weights(self) -> Floats:
+        """[H]: what each step's reward counts for in the return."""
+        return frozen(np.asarray(self.discount ** np.arange(self.horizon), dtype=float))
+
+    @cached_property
+    def spans_left(self) -> Floats:
+        """[H + 1]: what a reward of 1 on every step from each on is worth there."""
+        return frozen(np.append(self.step_weights.cumsum()[::-1], 0.0))
+
+    def refuse_discount(self, agent: str) -> None:
+        if self.discount < 1:
+            raise DoesNotFit(f"{agent} cannot plan with a discount, and this task's is {self.discount:g}")
 
     @property
     def n_labels(self) -> int:
@@ -66,18 +92,19 @@ class Setting:
     @property
     def total_noise(self) -> float:
         """The standard deviation of the noise on an episode's total, in spans."""
-        return self.noise / self.span * (math.sqrt(self.horizon) if self.feedback == "step" else 1.0)
+        steps = self.step_weights @ self.step_weights if self.feedback == "step" else 1.0
+        return self.noise / self.span * math.sqrt(steps)
 
     def scaled_reward(self, reward: Reward) -> Reward:
         return (reward - self.centre) / self.span
 
-    def scaled_total(self, total: float) -> float:
-        """Every episode has H steps, so this shift and scaling changes no policy's rank."""
-        return (total - self.horizon * self.centre) / self.span
+    def scaled_total(self, total: float, first_step: int = 0) -> float:
+        """Every return covers the steps up to the horizon, so this shift and scaling changes no policy's rank."""
+        return (total - float(self.spans_left[first_step]) * self.centre) / self.span
 
     def unscaled_values(self, values: Floats) -> Floats:
         """Values [H + 1, S, U] of scaled rewards, in the task's own units."""
-        return values * self.span + np.arange(self.horizon, -1, -1)[:, None, None] * self.centre
+        return values * self.span + self.spans_left[:, None, None] * self.centre
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +120,8 @@ class Structure:
 
 @dataclass(frozen=True, eq=False)
 class Episode:
-    """States [H + 1], actions and labels [H], and what was paid. `rewards` [H] is None if only the total was."""
+    """States [H + 1], actions and labels [H], and what was paid. `total` is the return, and `rewards` [H] is None
+    if only that was shown. Under preference feedback `total` is the verdict: 1, -1, or 0 for the first episode."""
 
     states: Ints
     actions: Ints
@@ -131,7 +159,7 @@ class Trainer(Protocol):
     """A learner with `train(make_env)`, which steps envs itself."""
 
     def train(self, make_env: Callable[[], Any]) -> object:
-        """Play `setting.episodes` episodes, in any number of Gymnasium envs from `make_env`."""
+        """Play `setting.episodes` episodes, or until `make_env.finished`, in any number of envs from `make_env`."""
 
 
 def uses_theory(constants: str, delta: float) -> bool:

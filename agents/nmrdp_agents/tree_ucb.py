@@ -26,6 +26,7 @@ class TreeUCB:
     reads = "totals"
 
     def __init__(self, setting: Setting, dynamics: World, *, constants: str = "tuned", delta: float = 0.05) -> None:
+        setting.refuse_discount("tree-ucb")
         theory, L, H = uses_theory(constants, delta), setting.n_labels, setting.horizon
         W = L ** min(H, 64)
         if W * H * len(dynamics.outcomes.label) > MAX_BACKUPS:

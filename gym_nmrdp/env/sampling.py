@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gym_nmrdp.arrays import Floats, Ints, inline_kernel, kernel
+from gym_nmrdp.arrays import Bools, Floats, Ints, inline_kernel, kernel
 from gym_nmrdp.evaluation import check_policy
 from gym_nmrdp.machine import MachineTables
 from gym_nmrdp.policy import Policy, PolicyTables
@@ -52,20 +52,29 @@ class Batch:
     """N episodes that advance together."""
 
     def __init__(self, task: NMRDP, size: int, rng: np.random.Generator) -> None:
-        self._task, self._rng = task, rng
-        self.states = Starts(task).draw(rng.random(size))
-        self.machine_states = np.zeros(size, dtype=np.int64)
-        self.time = 0
+        self._task, self._rng, self._starts = task, rng, Starts(task)
+        self.states = self._starts.draw(rng.random(size))
+        self.machine_states, self.times = np.zeros(size, dtype=np.int64), np.zeros(size, dtype=np.int64)
 
     def step(self, actions: Ints) -> tuple[Ints, Floats]:
         """Take valid actions [N]; return the labels and the noise-free rewards."""
         task = self._task
-        self.time += 1
-        pairs, uniforms = self.states * task.n_actions + actions, self._rng.random(len(actions))
+        self.times = self.times + 1
+        pairs, self._uniforms = self.states * task.n_actions + actions, self._rng.random(len(actions))
         self.states, self.machine_states, labels, rewards = _step_each(
-            task.world.outcomes, task.machine.tables, pairs, self.machine_states, self.time == task.horizon, uniforms
+            task.world.outcomes,
+            task.machine.tables,
+            pairs,
+            self.machine_states,
+            self.times == task.horizon,
+            self._uniforms,
         )
         return labels, rewards
+
+    def restart(self, which: Bools, *, undo_step: bool = False) -> None:
+        """With `undo_step` the new episodes take the place of the latest step, and use its random numbers."""
+        self.states[which] = self._starts.draw(self._uniforms[which] if undo_step else self._rng.random(which.sum()))
+        self.machine_states[which] = self.times[which] = 0
 
 
 def play(task: NMRDP, policy: Policy, rng: np.random.Generator) -> Trajectory:
@@ -92,7 +101,7 @@ def _step(
 
 @kernel
 def _step_each(
-    outcomes: Outcomes, machine: MachineTables, pairs: Ints, machine_states: Ints, last: bool, uniforms: Floats
+    outcomes: Outcomes, machine: MachineTables, pairs: Ints, machine_states: Ints, last: Bools, uniforms: Floats
 ) -> tuple[Ints, Ints, Ints, Floats]:
     states, reached, labels, paid = (
         np.empty_like(pairs),
@@ -102,7 +111,7 @@ def _step_each(
     )
     for i in range(len(pairs)):
         states[i], reached[i], labels[i], paid[i] = _step(
-            outcomes, machine, pairs[i], machine_states[i], last, uniforms[i]
+            outcomes, machine, pairs[i], machine_states[i], last[i], uniforms[i]
         )
     return states, reached, labels, paid
 

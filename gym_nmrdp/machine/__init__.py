@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_nmrdp import checks
-from gym_nmrdp.arrays import Floats, Immutable, Ints
+from gym_nmrdp.arrays import Bools, Floats, Immutable, Ints
 from gym_nmrdp.machine import automata
 
 
@@ -58,6 +58,10 @@ class RewardMachine(Immutable):
     def tables(self) -> MachineTables:
         return MachineTables(self.next_state, self.reward[None], self.final)
 
+    def column(self, label: int) -> tuple[Ints, Floats]:
+        """Where this label leads from each state, and what it pays there."""
+        return self.next_state[:, label], self.reward[:, label]
+
     def rewards(self, word: Iterable[int]) -> Floats:
         """What each label of `word` pays, without `final`."""
         return self._read(word)[0]
@@ -69,20 +73,23 @@ class RewardMachine(Immutable):
 
     def minimised(self) -> "RewardMachine":
         """The equivalent machine with the fewest states, numbered breadth first."""
-        outputs = [(*row, final) for row, final in zip(self.reward.tolist(), self.final.tolist(), strict=True)]
-        classes = np.array(automata.equivalence_classes(self.next_state, outputs))
-        first = np.unique(classes, return_index=True)[1][classes]
-        moves = first[self.next_state]
+        classes = self._classes()
+        moves = np.unique(classes, return_index=True)[1][classes][self.next_state]
         states, table = automata.explore(0, lambda state: moves[state].tolist())
-        if (table != 0).all():  # no episode can end in the start, so its `final` need not set it apart
-            alike = (moves[states] == moves[0]).all(axis=1) & (self.reward[states] == self.reward[0]).all(axis=1)
-            states, table = automata.explore(states[np.flatnonzero(alike)[-1]], lambda state: moves[state].tolist())
         return RewardMachine(table, self.reward[states], self.final[states])
+
+    def terminal_states(self) -> Bools:
+        """[U]: whether a state pays nothing more, and no word changes its `final`."""
+        classes = self._classes()
+        return np.asarray((classes[self.next_state] == classes[:, None]).all(axis=1) & ~self.reward.any(axis=1))
+
+    def _classes(self) -> Ints:
+        outputs = [(*row, final) for row, final in zip(self.reward.tolist(), self.final.tolist(), strict=True)]
+        return np.array(automata.equivalence_classes(self.next_state, outputs))
 
     def counterexample(self, other: "RewardMachine", tolerance: float = 0.0) -> list[int] | None:
         """A shortest word on which the two machines differ in the last reward or in `final`, if there is one."""
-        if other.n_labels != self.n_labels:
-            raise checks.InputError(f"one machine reads {self.n_labels} labels, and the other {other.n_labels}")
+        self._check_labels(other)
         for u, v, word in automata.joint_states(self.next_state, other.next_state):
             finals = self.final[self.next_state[u]] - other.final[other.next_state[v]]
             differs = np.maximum(np.abs(self.reward[u] - other.reward[v]), np.abs(finals)) > tolerance
@@ -92,6 +99,27 @@ class RewardMachine(Immutable):
 
     def equivalent(self, other: "RewardMachine", tolerance: float = 0.0) -> bool:
         return self.counterexample(other, tolerance) is None
+
+    def same_totals(self, other: "RewardMachine", length: int, tolerance: float = 1e-6) -> bool:
+        """Whether every word of this length has the same `total` in both, whichever steps pay it."""
+        difference = self.minus(other)
+        high = low = difference.final
+        for _ in range(checks.integer("length", length, 0)):
+            high = (difference.reward + high[difference.next_state]).max(axis=1)
+            low = (difference.reward + low[difference.next_state]).min(axis=1)
+        return bool(max(high[0], -low[0]) <= checks.number("tolerance", tolerance, 0))
+
+    def minus(self, other: "RewardMachine") -> "RewardMachine":
+        """The machine that pays what this one does, less what `other` does."""
+        self._check_labels(other)
+        mine, theirs = self.next_state.tolist(), other.next_state.tolist()
+        pairs, table = automata.explore((0, 0), lambda pair: zip(mine[pair[0]], theirs[pair[1]], strict=True))
+        u, v = np.array(pairs).T
+        return RewardMachine(table, self.reward[u] - other.reward[v], self.final[u] - other.final[v])
+
+    def _check_labels(self, other: "RewardMachine") -> None:
+        if other.n_labels != self.n_labels:
+            raise checks.InputError(f"one machine reads {self.n_labels} labels, and the other {other.n_labels}")
 
     def _read(self, word: Iterable[int]) -> tuple[Floats, int]:
         state, paid = 0, []

@@ -26,13 +26,15 @@ class Solution(Immutable):
     values: Floats
 
     def gaps(self, steps: Ints, states: Ints, machine_states: Ints, actions: Ints) -> Floats:
-        """V* - Q* of N decisions. Summed over an episode, its mean is the regret of whoever acted."""
+        """V* - Q* of N decisions, discounted to step 0. An episode's sum is unbiased for its regret."""
         task = self.task
         pairs = states * task.n_actions + actions
-        q = _action_values(task.world.outcomes, task.machine.tables, self.values, steps, pairs, machine_states)
+        q = _action_values(
+            task.world.outcomes, task.machine.tables, task.discount, self.values, steps, pairs, machine_states
+        )
         gaps = self.values[steps, states, machine_states] - q
         self.checked_regret(float(gaps.min(initial=0.0)))
-        return np.maximum(gaps, 0.0)
+        return np.asarray(np.maximum(gaps, 0.0) * task.discount**steps)
 
     def checked_regret(self, regret: float) -> float:
         """Rounding below zero becomes zero. More than that would be a wrong figure, and is an error."""
@@ -51,19 +53,25 @@ class Solution(Immutable):
 def solve(task: NMRDP) -> Solution:
     """The best of all history-dependent policies: the state and the machine's state are a sufficient statistic."""
     world = task.world
-    policy, values = best_policy(world.outcomes, world.n_actions, task.machine.tables, task.horizon)
+    policy, values = best_policy(world.outcomes, world.n_actions, task.machine.tables, task.horizon, task.discount)
     return Solution(task, float(world.initial @ values[0, :, 0]), policy, frozen(values))
 
 
 @kernel
 def _action_values(
-    outcomes: Outcomes, machine: MachineTables, values: Floats, steps: Ints, pairs: Ints, machine_states: Ints
+    outcomes: Outcomes,
+    machine: MachineTables,
+    discount: float,
+    values: Floats,
+    steps: Ints,
+    pairs: Ints,
+    machine_states: Ints,
 ) -> Floats:
     start, stop, probability, successor, label, base = outcomes
     q = np.zeros(len(steps))
     for i in range(len(steps)):
-        u = machine_states[i]
+        u, factor = machine_states[i], discount if steps[i] + 2 < len(values) else 1.0
         for o in range(start[pairs[i]], stop[pairs[i]]):
             later = values[steps[i] + 1, successor[o], machine.next_state[u, label[o]]]
-            q[i] += probability[o] * (base[o] + machine.reward[0, u, label[o]] + later)
+            q[i] += probability[o] * (base[o] + machine.reward[0, u, label[o]] + factor * later)
     return q

@@ -15,16 +15,18 @@ MAX_MARKS, MAX_ARROWS = 400, 3000
 FAINTEST = 0.08  # expected moves an episode
 
 
-def draw_world(axes: Axes, task: NMRDP) -> Layout:
+def draw_world(axes: Axes, task: NMRDP, inches: float = 4.0) -> Layout:
     layout = task.layout or Layout.by_number(task.n_states)
     rows, columns = layout.shape
     shade = np.full((rows, columns, 3), 0.3)
     shade[tuple(layout.cells.T)] = 1.0
     for (row, column), mark in layout.marks.items():
-        shade[row, column] = (1.0, 0.96, 0.82) if task.layout else 1.0
+        shade[row, column] = (1.0, 0.93, 0.7) if task.layout else 1.0
         if len(layout.marks) <= MAX_MARKS:
-            size = min(12, 110 / max(rows, columns), 380 / max(rows, columns) / len(mark))
-            axes.text(column - 0.44, row - 0.44, mark, va="top", fontsize=size, parse_math=False, zorder=4)
+            cell = 72 * inches / max(rows, columns)  # in points
+            size = min(12, 0.8 * cell, 1.3 * cell / len(mark))
+            inset, corner = (0.44, {"va": "top"}) if cell > 2 * size else (0.0, {"va": "center", "ha": "center"})
+            axes.text(column - inset, row - inset, mark, corner, fontsize=size, parse_math=False, zorder=4)
     axes.imshow(shade, interpolation="nearest")
     if max(rows, columns) <= 60:
         axes.hlines(np.arange(rows) - 0.5, -0.5, columns - 0.5, color="0.85", lw=0.6)
@@ -47,7 +49,7 @@ def draw_route(axes: Axes, task: NMRDP, layout: Layout, flow: Floats) -> None:
     amounts = np.bincount(which.ravel(), flow[o, u])
     strongest = np.argsort(-amounts)[:MAX_ARROWS]
     strongest = strongest[amounts[strongest] >= FAINTEST * min(1, amounts.max(initial=0))]
-    scale = min(1.0, 12 / max(layout.shape))
+    scale = min(1.0, max(12 / max(layout.shape), 0.6))
     for (x, y, to_x, to_y, state), amount in zip(moves[strongest], amounts[strongest], strict=True):
         lane, strength = 0.5 * ((state + 0.5) / U - 0.5), min(1.0, amount / min(1, amounts.max()))
         look: dict[str, Any] = {"color": colour_of(state), "alpha": 0.25 + 0.75 * strength}

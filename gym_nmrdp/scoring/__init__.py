@@ -116,14 +116,14 @@ class Scorer:
         labels = np.full((size, self.view.window), -1)
         gaps, shortfall = np.zeros(size), np.full(size, self.solution.value)
         for h in range(self.task.horizon):
-            history = History(np.full(size, h), batch.machine_states, labels, memory and memory.hidden)
+            history = History(batch.times, batch.machine_states, labels, memory and memory.hidden)
             chances = self._chances(act(self.view.observe(batch.states, history)), size)
             chances = chances + epsilon[h] * (1 / chances.shape[1] - chances)
             actions = (chances.cumsum(axis=1)[:, :-1] <= rng.random((size, 1))).sum(axis=1)
             gaps += self.solution.gaps(history.times, batch.states, batch.machine_states, actions)
             shown, rewards = batch.step(actions)
             labels = np.column_stack([labels, shown])[:, 1:]
-            shortfall -= rewards
+            shortfall -= self.task.discount**h * rewards
             if recurrent is not None:
                 memory = recurrent.advance(memory, shown)
 

@@ -17,8 +17,8 @@ from gym_nmrdp.env import TaskEnv
 from gym_nmrdp.machine.automata import explore
 from gym_nmrdp.surroundings import chain_of, steps_allowed
 from gym_nmrdp.task import NMRDP
-from gym_nmrdp.wrappers import ObserveLabels, ObserveTime, RecordEpisodes, RecordRegret, RevealAutomatonState
-from gym_nmrdp.wrappers.base import Env, inner_env
+from gym_nmrdp.wrappers import ObserveLabels, ObserveTime, RevealAutomatonState
+from gym_nmrdp.wrappers.base import Env, Recorder, inner_env
 from gym_nmrdp.wrappers.observations import History, HistoryObserver, RecurrentObserver
 
 MAX_MEMORY_STATES = 10_000
@@ -36,8 +36,6 @@ TRANSPARENT: tuple[type, ...] = (
     wrappers.RecordEpisodeStatistics,
     wrappers.RecordVideo,
     wrappers.RenderCollection,
-    RecordEpisodes,
-    RecordRegret,
 )
 # These map one observation to another. A subclass may add anything, so only the classes themselves count.
 STATELESS: tuple[type, ...] = (
@@ -154,7 +152,7 @@ def _changes_observations(wrapper: Any, horizon: int) -> bool:
             )
         return False
     monitor = getattr(sys.modules.get("stable_baselines3.common.monitor"), "Monitor", None)  # loaded if it is in use
-    if any(_behaves_as(wrapper, x, "step", "reset") for x in (*TRANSPARENT, monitor)):
+    if any(_behaves_as(wrapper, x, "step", "reset") for x in (*TRANSPARENT, *Recorder.__subclasses__(), monitor)):
         return False
     raise checks.InputError(
         f"cannot score a policy through {type(wrapper).__name__}, whose effect is not known. {INSTEAD}"

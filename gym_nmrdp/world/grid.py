@@ -29,7 +29,7 @@ class Grid(NamedTuple):
     walls: frozenset[tuple[Cell, Cell]] = frozenset()
 
     def layout(self) -> Layout:
-        return Layout(np.argwhere(self.floor), self.marks, self.walls)
+        return Layout(np.argwhere(self.floor), self.marks, self.walls, (len(self.floor), self.floor.shape[1]))
 
     def world(self, alphabet: Alphabet, slip: float) -> World:
         """A step shows the mark that it ends on.

@@ -8,7 +8,7 @@ from gym_nmrdp.checks import InputError
 from gym_nmrdp.env import TaskEnv
 from gym_nmrdp.surroundings import Env
 
-__all__ = ["Env", "Step", "Wrapper", "inner_env"]
+__all__ = ["Env", "Recorder", "Step", "Wrapper", "attribute", "inner_env"]
 
 Inner = TypeVar("Inner", bound=TaskEnv)
 Step = tuple[Any, Any, bool, bool, dict[str, Any]]
@@ -22,7 +22,16 @@ class Wrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         gym.Wrapper.__init__(self, env)
 
 
+class Recorder(Wrapper):
+    """A direct subclass promises to leave observations, actions and the length of an episode alone."""
+
+
 def inner_env(env: Env, kind: type[Inner], user: str) -> Inner:
     if not isinstance(env.unwrapped, kind):
         raise InputError(f"{user} needs one of the NMRDP envs, not {env.unwrapped}")
     return env.unwrapped
+
+
+def attribute(env: Env, name: str) -> Any:
+    """Of the outermost layer that has it, or None."""
+    return env.get_wrapper_attr(name) if env.has_wrapper_attr(name) else None

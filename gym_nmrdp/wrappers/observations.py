@@ -5,13 +5,15 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.vector.utils import batch_space, iterate
 from numpy.typing import NDArray
 
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Ints
 from gym_nmrdp.env import TaskEnv
-from gym_nmrdp.wrappers.base import Env, Step, Wrapper, inner_env
+from gym_nmrdp.surroundings import chain_of
+from gym_nmrdp.wrappers.attach import AttachMachine
+from gym_nmrdp.wrappers.base import Env, Step, Wrapper, attribute, inner_env
+from gym_nmrdp.wrappers.extension import Extension, Revealed
 
 MAX_WINDOW = 1000
 
@@ -30,7 +32,7 @@ class HistoryObserver(Wrapper, ABC):
     """A wrapper whose observations can be computed in bulk, which is how a network's policy is scored."""
 
     @abstractmethod
-    def encode(self, observations: NDArray[Any], history: History) -> NDArray[Any]:
+    def encode(self, observations: NDArray[Any], history: History) -> Any:
         """This wrapper's N observations, from those of the env that it wraps."""
 
     @abstractmethod
@@ -72,6 +74,11 @@ class RevealAutomatonState(HistoryObserver):
                 "Give its constructor the parameter n_machine_states"
             )
         self._size = self._inner.n_machine_states
+        self._revealed = None
+        if not isinstance(self._inner.observation_space, gym.spaces.Discrete):
+            self._revealed = Revealed(env.observation_space, self._size)
+            self.observation_space = self._revealed.space
+            return
         if not isinstance(env.observation_space, gym.spaces.Discrete):
             raise checks.InputError(
                 f"RevealAutomatonState needs Discrete observations, not {env.observation_space}: "
@@ -81,10 +88,12 @@ class RevealAutomatonState(HistoryObserver):
             int(env.observation_space.n) * self._size, start=int(env.observation_space.start) * self._size
         )
 
-    def encode(self, observations: NDArray[Any], history: History) -> NDArray[Any]:
+    def encode(self, observations: NDArray[Any], history: History) -> Any:
         return np.asarray(observations * self._size + history.machine_states)
 
     def _observe(self, observation: Any, info: dict[str, Any] | None) -> Any:
+        if self._revealed:
+            return self._revealed.one(observation, self._inner.machine_state)
         return observation * self._size + self._inner.machine_state
 
 
@@ -94,68 +103,53 @@ class ObserveTime(HistoryObserver):
     def __init__(self, env: Env) -> None:
         super().__init__(env)
         self._inner = inner_env(env, TaskEnv, "ObserveTime")
-        self.observation_space = extended_space(env.observation_space, 1)
+        self._extension = Extension(env.observation_space, "time_left", 1)
+        self.observation_space = self._extension.space
 
-    def encode(self, observations: NDArray[Any], history: History) -> NDArray[Any]:
+    def encode(self, observations: NDArray[Any], history: History) -> Any:
         left = 1 - history.times / self._inner.horizon
-        return extend_each(self.env.observation_space, observations, left[:, None])
+        return self._extension.each(observations, left[:, None])
 
     def _observe(self, observation: Any, info: dict[str, Any] | None) -> Any:
-        left = 1 - self._inner.time / self._inner.horizon
-        return extend(self.env.observation_space, observation, [left])
+        return self._extension.one(observation, [max(1 - self._inner.time / self._inner.horizon, 0.0)])
 
 
 class ObserveLabels(HistoryObserver):
     """Observes a flat `Box`: the observation, then the last `k` labels, each one-hot, newest last.
 
     Slots from before the first step are all zero. Any env with `info["label"]` will do, given `n_labels`.
+    Where the env has `propositions`, a label is a flag for each. With `flatten=False` a `Dict` stays one and gets the
+    key "labels", and an image goes whole under "observation". That is the default under a formula's `AttachMachine`,
+    and for observations that cannot be flattened.
     """
 
-    def __init__(self, env: Env, k: int = 1, n_labels: int | None = None) -> None:
-        super().__init__(env, k=k, n_labels=n_labels)
+    def __init__(self, env: Env, k: int = 1, n_labels: int | None = None, *, flatten: bool | None = None) -> None:
+        super().__init__(env, k=k, n_labels=n_labels, flatten=flatten)
         self.k = checks.integer("k", k, 1, MAX_WINDOW)
         if n_labels is None:
             if not env.has_wrapper_attr("n_labels"):
                 raise checks.InputError(f"ObserveLabels needs n_labels, since {env} does not state it")
             n_labels = env.get_wrapper_attr("n_labels")
-        self._codes = np.arange(checks.integer("n_labels", n_labels, 1))
+        self._n_labels, names = checks.integer("n_labels", n_labels, 1), attribute(env, "propositions")
+        self._flags = names is not None and self._n_labels == 2 ** len(names)
+        self._codes = np.arange(len(names) if self._flags else self._n_labels)
+        attached = [x.flatten for x in chain_of(env) if isinstance(x, AttachMachine)]
         self._window = np.full(self.k, -1)
-        self.observation_space = extended_space(env.observation_space, self.k * len(self._codes))
+        flatten = attached[0] if flatten is None and attached else flatten
+        self._extension = Extension(env.observation_space, "labels", self.k * len(self._codes), flatten)
+        self.observation_space = self._extension.space
 
-    def encode(self, observations: NDArray[Any], history: History) -> NDArray[Any]:
-        shown = history.labels[:, -self.k :, None] == self._codes
-        return extend_each(self.env.observation_space, observations, shown.reshape(len(shown), -1))
+    def encode(self, observations: NDArray[Any], history: History) -> Any:
+        shown = self._encoded(history.labels[:, -self.k :, None])
+        return self._extension.each(observations, shown.reshape(len(shown), -1))
 
     def _observe(self, observation: Any, info: dict[str, Any] | None) -> Any:
         if info is None:
             self._window[:] = -1
         else:
-            label = checks.integer('info["label"]', info.get("label"), 0, len(self._codes) - 1)
+            label = checks.integer('info["label"]', info.get("label"), 0, self._n_labels - 1)
             self._window = np.append(self._window[1:], label)
-        return extend(self.env.observation_space, observation, (self._window[:, None] == self._codes).ravel())
+        return self._extension.one(observation, self._encoded(self._window[:, None]).ravel())
 
-
-def extended_space(space: gym.Space[Any], extra: int, low: float = 0.0) -> gym.spaces.Box:
-    """`space` flattened, followed by `extra` numbers from `low` to 1."""
-    flat = gym.spaces.flatten_space(space)
-    if not isinstance(flat, gym.spaces.Box):
-        raise checks.InputError(f"observations in {space} cannot be flattened to a vector")
-    lows = np.concatenate([flat.low, np.full(extra, low)], dtype=np.float32)
-    return gym.spaces.Box(lows, np.concatenate([flat.high, np.ones(extra)], dtype=np.float32))
-
-
-def extend(space: gym.Space[Any], observation: Any, extra: Any) -> NDArray[np.float32]:
-    flat: Any = gym.spaces.flatten(space, observation)
-    return np.concatenate([flat, extra], dtype=np.float32)
-
-
-def extend_each(space: gym.Space[Any], observations: NDArray[Any], extra: NDArray[Any]) -> NDArray[Any]:
-    if isinstance(space, gym.spaces.Discrete):
-        observations = observations[:, None] == space.start + np.arange(space.n)
-    elif isinstance(space, gym.spaces.Box):
-        observations = np.asarray(observations, dtype=space.dtype).reshape(len(extra), -1)
-    else:
-        observations = np.array(
-            [gym.spaces.flatten(space, x) for x in iterate(batch_space(space, len(extra)), observations)]
-        )
-    return np.concatenate([observations, extra], axis=1, dtype=np.float32)
+    def _encoded(self, labels: Ints) -> Any:
+        return (labels >= 0) * (labels >> self._codes & 1) if self._flags else labels == self._codes

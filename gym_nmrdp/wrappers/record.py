@@ -1,64 +1,90 @@
 """Logs of scored episodes, as `nmrdp learn` reads them."""
 
-import csv
-import json
-from pathlib import Path
 from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from gym_nmrdp import checks
 from gym_nmrdp.alphabet import label_name
 from gym_nmrdp.formats.files import PathLike
-from gym_nmrdp.formats.log_file.episodes import to_cell
-from gym_nmrdp.formats.log_file.table import VERSION
+from gym_nmrdp.formats.log_file.writing import LogWriter
 from gym_nmrdp.surroundings import Surroundings
-from gym_nmrdp.wrappers.base import Env, Step, Wrapper
+from gym_nmrdp.wrappers.base import Env, Recorder, Step, attribute
 
 
-class RecordEpisodes(Wrapper):
+class _Episode:
+    """One env's labels and total so far."""
+
+    def __init__(self, alphabet: Any) -> None:
+        self._alphabet, self.labels, self.score = alphabet, list[str](), 0.0
+
+    def add(self, label: Any, reward: float) -> None:
+        label = checks.integer('info["label"]', label, 0)
+        self.score += float(reward)
+        self.labels.append(str(label) if self._alphabet is None else label_name(self._alphabet[label]))
+
+
+class RecordEpisodes(Recorder):
     """Writes each finished episode's labels and total reward to a new file, .csv or .jsonl.
 
-    Any env with `info["label"]` will do. Labels get the names of its alphabet, if it has one.
+    Any env with `info["label"]` will do, or a vector env of them. Labels get the names of its alphabet, if it has one.
+    The first episode creates the file, so several envs may be given the same one. `append` admits one that exists.
     """
 
-    def __init__(self, env: Env, path: PathLike) -> None:
-        super().__init__(env, path=str(path))
-        self._path, self._episodes, self._score = Path(path), 0, 0.0
-        self._is_table = checks.choice("log format", self._path.suffix.lower(), (".csv", ".jsonl")) == ".csv"
-        alphabet = env.get_wrapper_attr("alphabet") if env.has_wrapper_attr("alphabet") else None
-        self._names = None if alphabet is None else list(map(label_name, alphabet))
-        self._labels: list[str] = []
-        try:
-            with self._path.open("x", encoding="utf-8") as file:
-                file.write("episode,step,label,score,format_version\n" * self._is_table)
-        except OSError as error:
-            raise checks.InputError(f"cannot start the log {path}: {error.strerror}") from None
+    def __new__(cls, env: Any = None, *arguments: Any, **keywords: Any) -> Any:
+        return RecordVectorEpisodes(env, *arguments, **keywords) if isinstance(env, VectorEnv) else super().__new__(cls)
+
+    def __init__(self, env: Env, path: PathLike, *, append: bool = False) -> None:
+        super().__init__(env, path=str(path), append=True)  # a copy made from the spec joins this log
+        self._writer, self._alphabet = LogWriter(path, checks.flag("append", append)), attribute(env, "alphabet")
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        self._labels, self._score, self._around = [], 0.0, Surroundings(self)
+        self._episode, self._around = _Episode(self._alphabet), Surroundings(self)
         return self.env.reset(seed=seed, options=options)
 
     def step(self, action: Any) -> Step:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        label = checks.integer('info["label"]', info.get("label"), 0)
-        self._labels.append(str(label) if self._names is None else self._names[label])
-        self._score += float(reward)
+        self._episode.add(info.get("label"), float(reward))
         if terminated or truncated or self._around.cut_this_step():
-            if self.env.has_wrapper_attr("teller") and self.env.get_wrapper_attr("teller").withholding:
+            if getattr(attribute(self.env, "teller"), "withholding", False):
                 raise checks.InputError(
                     f"a wrapper in {self.env} ended the episode before its total was shown, so it has no score. "
                     "To cut episodes short, use TimeLimit or a shorter horizon"
                 )
-            self._write()
-            self._episodes += 1
+            self._writer.write(self._episode.labels, self._episode.score)
+            self._episode = _Episode(self._alphabet)
         return observation, reward, terminated, truncated, info
 
-    def _write(self) -> None:
-        with self._path.open("a", encoding="utf-8", newline="") as file:
-            if self._is_table:
-                csv.writer(file, lineterminator="\n").writerows(
-                    (self._episodes, step, "" if label == "-" else to_cell(label), self._score, VERSION)
-                    for step, label in enumerate(self._labels)
-                )
-            else:
-                record = {"episode": self._episodes, "labels": self._labels, "score": self._score}
-                file.write(json.dumps(record | {"format_version": VERSION}) + "\n")
+
+class RecordVectorEpisodes(VectorWrapper):
+    """What `RecordEpisodes` makes of a vector env."""
+
+    def __init__(self, env: VectorEnv[Any, Any, Any], path: PathLike, *, append: bool = False) -> None:
+        super().__init__(env)
+        self._writer = LogWriter(path, checks.flag("append", append))
+        bare: Any = env.unwrapped
+        if hasattr(bare, "task"):
+            self._alphabets = [bare.task.alphabet] * self.num_envs
+        else:
+            self._alphabets = (
+                bare.call("alphabet") if all(bare.call("has_wrapper_attr", "alphabet")) else [None] * self.num_envs
+            )
+        self._episodes, self._waiting = list(map(_Episode, self._alphabets)), np.zeros(self.num_envs, dtype=bool)
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        for i in np.arange(self.num_envs)[(options or {}).get("reset_mask", slice(None))]:
+            self._episodes[i], self._waiting[i] = _Episode(self._alphabets[i]), False
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        _, rewards, terminated, truncated, info = step = self.env.step(actions)
+        ended = terminated | truncated
+        for i in np.flatnonzero(~self._waiting):
+            labels = (info.get("final_info", info) if ended[i] else info).get("label")
+            self._episodes[i].add(None if labels is None else labels[i], rewards[i])
+            if ended[i]:
+                self._writer.write(self._episodes[i].labels, self._episodes[i].score)
+                self._episodes[i] = _Episode(self._alphabets[i])
+        self._waiting = ended & (self.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP)
+        return step

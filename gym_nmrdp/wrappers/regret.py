@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from gym_nmrdp.env import NMRDPEnv
+from gym_nmrdp.env import NMRDPEnv, Trace
 from gym_nmrdp.planning import Solution, solve
 from gym_nmrdp.surroundings import Surroundings
-from gym_nmrdp.wrappers.base import Env, Step, Wrapper, inner_env
+from gym_nmrdp.wrappers.base import Env, Recorder, Step, inner_env
 
 
-class RecordRegret(Wrapper):
+class RecordRegret(Recorder):
     """Sets `info["regret"]` on the last step to the sum of V* - Q* over the episode's decisions.
 
     This is unbiased for the regret of any agent, under any other wrappers. It is far less noisy than the return for
@@ -29,13 +29,13 @@ class RecordRegret(Wrapper):
     def step(self, action: Any) -> Step:
         observation, reward, terminated, truncated, info = self.env.step(action)
         if terminated or truncated or self._around.cut_this_step():
-            info["regret"] = sampled_regret(self._solution, self._inner)
+            info["regret"] = sampled_regret(self._solution, self._inner.trace())
         return observation, reward, terminated, truncated, info
 
 
-def sampled_regret(solution: Solution, env: NMRDPEnv) -> float:
-    """Of the env's episode, were it to end here."""
-    states, machine_states, actions = np.array(env.decisions).T.copy()
-    gaps = solution.gaps(np.arange(len(actions)), states, machine_states, actions)
-    left = 0.0 if env.time == env.horizon else solution.values[env.time, env.state, env.machine_state]
+def sampled_regret(solution: Solution, trace: Trace) -> float:
+    steps = len(trace.decisions)
+    states, machine_states, actions = np.array(trace.decisions).T.copy()
+    gaps = solution.gaps(np.arange(steps), states, machine_states, actions)
+    left = 0.0 if trace.whole else solution.task.discount**steps * solution.values[steps][trace.end]
     return float(gaps.sum() + left)

@@ -21,6 +21,7 @@ from nmrdp_agents import (
 from nmrdp_agents.planners.policy_space import distinct_policies
 from nmrdp_baselines import run
 from nmrdp_baselines.experiment.knowledge import setting_of
+from nmrdp_baselines.experiment.terms import Terms
 from oracles import all_episodes, random_dense, random_policy
 from watching import true_weights, watched
 
@@ -43,7 +44,10 @@ def test_ucbvis_bonus_is_the_papers(make, bonus):
     K, log = 20_000, math.log(5 * 2 * 20_000 / 0.025)
     task = NMRDP([[[0.8, 0.2]]] * 2, [1, 0], [0, 1], RewardMachine([[0, 0]], [[0, 1]]), horizon=1)
     agent = make(
-        setting_of(task, K, "step", 0.0), Structure(task.machine.next_state, "nothing"), bonus=bonus, constants="theory"
+        setting_of(task, Terms(K, "step", 0.0)),
+        Structure(task.machine.next_state, "nothing"),
+        bonus=bonus,
+        constants="theory",
     )
     for won in np.arange(K) % 5 == 0:
         agent.update(Episode(np.array([0, won]), np.array([0]), np.array([int(won)]), won, np.array([float(won)])))

@@ -79,11 +79,22 @@ def word_bounds(seed):
     )
 
 
-def best_arm_survives(seed):
-    task = NMRDP(np.ones((1, 6, 1)), [1], [[0, 1, 2, 3, 4, 5]], RewardMachine([[0] * 6], [[0.1, 0, 0, 0, 0, 0]]), 1)
+def batch_regions(seed):
+    """Some batch's region misses an arm's true reward."""
+    rewards, missed = np.array([0.1, 0, 0, 0, 0, 0]), []
+
+    class Watched(Elimination):
+        def _eliminate(self):
+            for arm, reward in enumerate(rewards):
+                x = np.eye(7)[0] + np.eye(7)[1 + arm]
+                error = abs(x @ self.ridge.estimate() - self._setting.scaled_total(reward))
+                missed.append(error > self.radius * np.linalg.norm(self.ridge.whiten(x)))
+            super()._eliminate()
+
+    task = NMRDP(np.ones((1, 6, 1)), [1], [[0, 1, 2, 3, 4, 5]], RewardMachine([[0] * 6], [rewards]), 1)
     arms = [Policy.deterministic([[[a]]], [[0] * 6], 6) for a in range(6)]
-    result = run("elimination", task, 120, seed, "trajectory", 2.0, constants="theory", candidates=arms)
-    return arms[0] not in result.learner.survivors
+    run(Watched, task, 120, seed, "trajectory", 2.0, constants="theory", candidates=arms)
+    return any(missed)
 
 
 def table(seed):
@@ -119,7 +130,7 @@ CASES = {
     "kl-ts ellipsoid": (ellipsoid(KLThompson), tenth_of(Ridge, "proven_radius")),
     "ts": (ellipsoid(ThompsonSampling, constants="theory"), tenth_of(Ridge, "proven_radius")),
     "oful": (index, tenth_of(Ridge, "proven_radius")),
-    "elimination": (best_arm_survives, tenth_of(Elimination, "radius")),
+    "elimination": (batch_regions, tenth_of(Elimination, "radius")),
     "tree-ucb": (word_bounds, tenth_of(tree_ucb, "half_width")),
     "probe-ts": (table, tenth_of(Scores, "width")),
 }

@@ -20,7 +20,8 @@ class Features:
     "edges": each machine edge (u, l), and each (s, a) if the task has base rewards;
     "product": each (s, a, u).
 
-    `exact` says whether the return is a linear function of them for every task that fits what was told.
+    Each step counts by its discount. `exact` says whether the return is a linear function of them for every task that
+    fits what was told.
     """
 
     def __init__(self, setting: Setting, structure: Structure, kind: str) -> None:
@@ -50,14 +51,15 @@ class Features:
         machine_states = episode.memory_states(self.next_state)
         pairs = episode.pairs(self._setting.n_actions) % self._table.shape[1]
         counted = self._table[:, pairs, machine_states[:-1], episode.labels]
-        counts = np.bincount(counted.ravel(), minlength=self.size).astype(float)
-        counts[machine_states[-1]] = 1
+        weights = self._setting.step_weights
+        counts = np.bincount(counted.ravel(), np.tile(weights, len(counted)), self.size).astype(float)
+        counts[machine_states[-1]] = weights[-1]
         return counts
 
     def of_policy(self, dynamics: World, policy: Policy) -> Floats:
         """The expected features of a policy whose memory is the machine."""
         return _occupancy(
-            dynamics.outcomes, dynamics.initial, policy.stored, self._setting.horizon, self._table, self.size
+            dynamics.outcomes, dynamics.initial, policy.stored, self._setting.step_weights, self._table, self.size
         )
 
     def second_moments(self, dynamics: World, policy: Policy) -> tuple[Floats, Floats]:
@@ -85,14 +87,16 @@ class Features:
 
 
 @kernel
-def _occupancy(outcomes: Outcomes, initial: Floats, policy: PolicyTables, H: int, table: Ints, size: int) -> Floats:
+def _occupancy(
+    outcomes: Outcomes, initial: Floats, policy: PolicyTables, weights: Floats, table: Ints, size: int
+) -> Floats:
     start, stop, probability, successor, label, _ = outcomes
     actions, chances, next_state = policy
     S, U, A = len(initial), len(next_state), len(start) // len(initial)
     deterministic, by_pair = actions.size > 0, table.shape[1] > 1
     features, mass = np.zeros(size), np.zeros((S, U))
     mass[:, 0] = initial
-    for h in range(H):
+    for h in range(len(weights)):
         later = np.zeros((S, U))
         for s, u in np.ndindex(S, U):
             if mass[s, u] > 0:
@@ -103,9 +107,9 @@ def _occupancy(outcomes: Outcomes, initial: Floats, policy: PolicyTables, H: int
                         later[successor[o], next_state[u, label[o]]] += weight * probability[o]
                         for block in range(len(table)):
                             feature = table[block, s * A + a if by_pair else 0, u, label[o]]
-                            features[feature] += weight * probability[o]
+                            features[feature] += weights[h] * weight * probability[o]
         mass = later
-    features[:U] = mass.sum(axis=0)
+    features[:U] = weights[-1] * mass.sum(axis=0)
     return features
 
 

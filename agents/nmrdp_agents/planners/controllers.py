@@ -56,6 +56,10 @@ class QLearning:
     def plan(self) -> Policy:
         return self._table.policy(self._episodes)
 
+    @property
+    def policy(self) -> Policy:
+        return self._table.policy()
+
     def update(self, episode: Episode) -> None:
         self._table.learn_as_played(episode)
         self._episodes += 1

@@ -22,6 +22,7 @@ class Conceivable(NamedTuple):
     entries: Ints
     next_state: Ints
     n_actions: int
+    discount: float
 
 
 class Balls(NamedTuple):
@@ -40,7 +41,7 @@ class KLPlanner:
         checks.fits_in_memory("the planner's values", H + 1, S, U, itemsize=16)
         entries = np.argwhere(setting.labelling.enters()).copy()
         self._conceivable = Conceivable(
-            setting.labelling.shows(setting.n_actions), entries, next_state, setting.n_actions
+            setting.labelling.shows(setting.n_actions), entries, next_state, setting.n_actions, setting.discount
         )
         self.values = np.zeros((H + 1, S, U))
 
@@ -100,7 +101,7 @@ def upper_mean(chances: Floats, values: Floats, best: float, radius: float) -> f
 @kernel
 def _best_conceivable(conceivable: Conceivable, paid: Floats, later: Floats, best: Floats) -> None:
     """Fills `best` [1 or S * A, U]."""
-    shows, entries, next_state, _ = conceivable
+    shows, entries, next_state, _, _ = conceivable
     ahead = np.empty(shows.shape[1])
     for u in range(len(next_state)):
         ahead[:] = -np.inf
@@ -121,11 +122,11 @@ def _induct(
 ) -> None:
     """Fills `values`. If `choose` it fills `actions` too, and otherwise follows them."""
     (start, stop, frequency, successor, label, _), visits, radii = balls
-    (H, S, U), (shows, _, next_state, A) = actions.shape, conceivable
+    (H, S, U), (shows, _, next_state, A, discount) = actions.shape, conceivable
     shared, best = len(visits) == S * A, np.empty((max(len(reward), len(shows)), U))
     worth = np.empty((stop - start).max())
     for h in range(H - 1, -1, -1):
-        paid, later = last if h == H - 1 else reward, values[h + 1]
+        paid, later = last if h == H - 1 else reward, discount * values[h + 1]
         _best_conceivable(conceivable, paid, later, best)
         for s, u in np.ndindex(S, U):
             value, tries = -np.inf, np.inf

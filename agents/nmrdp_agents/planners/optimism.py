@@ -45,6 +45,7 @@ class Product(NamedTuple):
     reward: Floats
     last: Floats
     n_actions: int
+    discount: float
 
 
 class Layers(NamedTuple):
@@ -69,7 +70,7 @@ class OptimisticPlanner:
     def __init__(self, setting: Setting, next_state: Ints, *, monotone: bool = False) -> None:
         H, S, U, A = setting.horizon, setting.n_states, len(next_state), setting.n_actions
         checks.fits_in_memory("the planner's values", H + 1, S, U, A if monotone else 1)
-        self._next_state, self._n_actions = next_state, A
+        self._next_state, self._n_actions, self._discount = next_state, A, setting.discount
         self._entries = np.argwhere(setting.labelling.enters()).copy()
         self._q = np.full((H, S * U * A), np.inf) if monotone else _UNUSED_Q
         self.values = np.zeros((H + 1, S, U))
@@ -79,7 +80,7 @@ class OptimisticPlanner:
         last step and `last` on it, both [1 or S * A, U, L]. `slack` [H + 1, S, U] adds sqrt(mean slack / N).
         """
         actions = np.empty(self.values[1:].shape, dtype=np.int16)
-        product = Product(self._entries, self._next_state, reward, last, self._n_actions)
+        product = Product(self._entries, self._next_state, reward, last, self._n_actions, self._discount)
         _plan(counts.outcomes, counts.visits, product, bonus, slack, self._q, self.values, actions)
         return Policy.unchecked(actions, self._next_state, self._n_actions)
 
@@ -149,7 +150,7 @@ def _moments(
 def _lay_out(seen: Outcomes, visits: Floats, product: Product, S: int) -> Layers:
     """Only the next values change with the step, so the rest is laid out once."""
     start, stop, frequency, successor, label, _ = seen
-    _, next_state, reward, last, A = product
+    _, next_state, reward, last, A, _ = product
     U = len(next_state)
     N, shared, by_pair = S * U * A, len(visits) == S * A, len(reward) > 1
     rows, lengths, tries = np.empty(N, np.int64), np.empty(N, np.int64), np.empty(N)
@@ -193,7 +194,7 @@ def _plan(
     values: Floats,
     actions: Actions,
 ) -> None:
-    (H, S, U), (entries, next_state, reward, last, A) = actions.shape, product
+    (H, S, U), (entries, next_state, reward, last, A, discount) = actions.shape, product
     rank, layers, weight, paid, target, machine_state, tries = _lay_out(seen, visits, product, S)
     N, terms = len(rank), _bonus_terms(bonus, tries, rank)
     preferred, preferred_rank = _least_tried_first(tries.reshape(S * U, A)), np.empty((S * U, A), np.uint32)
@@ -204,8 +205,9 @@ def _plan(
     flat_values, flat_slack = values.reshape(H + 1, S * U), slack.reshape(len(slack), S * U)
     mean, square, cap, q = np.empty(N), np.empty(N), np.empty(N), np.empty(N)
     for h in range(H - 1, -1, -1):
-        _best_conceivable(entries, next_state, top_last if h == H - 1 else top_reward, values[h + 1], best)
-        _moments(layers, weight, paid[int(h == H - 1)], target, flat_values[h + 1], mean, square)
+        later = discount * values[h + 1]
+        _best_conceivable(entries, next_state, top_last if h == H - 1 else top_reward, later, best)
+        _moments(layers, weight, paid[int(h == H - 1)], target, later.reshape(S * U), mean, square)
         for r in range(N):
             cap[r] = best[machine_state[r]]
         for r in range(N):

@@ -1,6 +1,7 @@
 """Finite-horizon Q-learning on the product with an automaton.
 
-The dynamics do not depend on the time, so each step updates Q for every number of steps left.
+The dynamics do not depend on the time, so each step updates Q for every number of steps left. Past
+`MAX_DEPTH` steps one Q serves them all: that of an episode which ends on each step with chance 1 / H.
 """
 
 import numpy as np
@@ -11,6 +12,7 @@ from gym_nmrdp.policy import Policy
 from nmrdp_agents.protocol import Episode, Setting
 
 RATE_EXPONENT = 0.6  # the n-th update of an entry has the rate n^-0.6
+MAX_DEPTH = 256
 EXPLORING_EPISODES = 100  # epsilon halves by then, and falls as 1 / k
 
 
@@ -23,17 +25,20 @@ class QTable:
 
     def __init__(self, setting: Setting, memory: Ints, epsilon: float) -> None:
         H, S, M, A = setting.horizon, setting.n_states, len(memory), setting.n_actions
-        checks.fits_in_memory("the Q table", H, S, M, A, itemsize=32)
+        depth, self._ending = (H, 0.0) if H <= MAX_DEPTH else (1, 1 / H)
+        checks.fits_in_memory("the Q table", depth, S, M, A, itemsize=32)
         self._setting, self._memory, self._epsilon = setting, memory, checked_epsilon(epsilon)
-        self.q = np.empty((S, M, A, H))
-        self.q[:] = np.arange(H, 0, -1) * setting.scaled_reward(setting.reward_range[1])
+        self.q = np.empty((S, M, A, depth))
+        self.q[:] = setting.spans_left[:depth] * setting.scaled_reward(setting.reward_range[1])
         self.final, self._endings = np.zeros(M), np.zeros(M)
-        self._updates = np.zeros((S, M, A))
+        self._updates, self._paid = np.zeros((S, M, A)), np.zeros((S, M, A))
 
-    def policy(self, episodes: int) -> Policy:
-        """Epsilon-greedy, with ties shared."""
-        epsilon = self._epsilon / (1 + episodes / EXPLORING_EPISODES)
-        return Policy.unchecked_stochastic(_epsilon_greedy(self.q, epsilon), self._memory)
+    def policy(self, episodes: float = np.inf) -> Policy:
+        """Epsilon-greedy after this many episodes, with ties shared."""
+        chances = _epsilon_greedy(self.q, self._epsilon / (1 + episodes / EXPLORING_EPISODES))
+        if self._ending:
+            return Policy.stationary(chances[0], self._memory)
+        return Policy.unchecked_stochastic(chances, self._memory)
 
     def learn_everywhere(self, episode: Episode, rewards: Floats) -> None:
         """Replay each step from every memory state, given what it would have paid there [H, M], less `final`."""
@@ -45,16 +50,17 @@ class QTable:
         rewards, memories = self._setting.scaled_reward(episode.step_rewards()), episode.memory_states(self._memory)
         entry, end = (episode.states[-2], memories[-2], episode.actions[-1]), memories[-1]
         if self._updates[entry]:
+            usual = self._paid[entry] if self._ending else self.q[entry][-1]
             self._endings[end] += 1
-            self.final[end] += (rewards[-1] - self.q[entry][-1]) / self._endings[end]
+            self.final[end] += (rewards[-1] - usual) / self._endings[end]
         rewards[-1] -= self.final[end]
+        self._paid[episode.states[:-1], memories[:-1], episode.actions] = rewards
         self._learn(episode, np.arange(len(rewards)), memories[:-1], rewards)
 
     def _learn(self, episode: Episode, steps: Ints, memories: Ints, rewards: Floats) -> None:
         after = episode.states[steps + 1], self._memory[memories, episode.labels[steps]]
-        _learn(
-            self.q, self._updates, self.final, episode.states[steps], memories, episode.actions[steps], *after, rewards
-        )
+        taken = episode.states[steps], memories, episode.actions[steps]
+        _learn(self.q, self._updates, self.final, taken, after, rewards, self._setting.discount, self._ending)
 
 
 @kernel
@@ -81,14 +87,13 @@ def _learn(
     q: Floats,
     updates: Floats,
     final: Floats,
-    states: Ints,
-    memories: Ints,
-    actions: Ints,
-    next_states: Ints,
-    next_memories: Ints,
+    taken: tuple[Ints, Ints, Ints],
+    after: tuple[Ints, Ints],
     rewards: Floats,
+    discount: float,
+    ending: float,
 ) -> None:
-    A, H = q.shape[2:]
+    (A, H), (states, memories, actions), (next_states, next_memories) = q.shape[2:], taken, after
     later = np.empty(H)
     for i in range(len(states) - 1, -1, -1):  # last step first, so that news travels back within one episode
         entry, ahead = (states[i], memories[i], actions[i]), q[next_states[i], next_memories[i]]
@@ -97,6 +102,8 @@ def _learn(
         later[:], later[H - 1] = -np.inf, final[next_memories[i]]
         for a in range(A):
             for h in range(H - 1):
-                later[h] = max(later[h], ahead[a, h + 1])
+                later[h] = max(later[h], discount * ahead[a, h + 1])
+        if ending:
+            later[0] = ending * later[0] + (1 - ending) * discount * ahead.max()
         for h in range(H):
             row[h] += rate * (rewards[i] + later[h] - row[h])

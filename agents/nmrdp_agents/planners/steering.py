@@ -41,5 +41,5 @@ def steer(
     done, u = np.array([(spelled in words, u) for spelled, u in states]).T
     scale = TIE_BREAK / (2 * (horizon * np.abs(reward).max() + np.abs(final).max()) or 1.0)
     goal = MachineTables(next_state, scale * np.ascontiguousarray(reward[:, u]), done + scale * final[u])
-    policy, values = best_policy(world.outcomes, world.n_actions, goal, horizon)
+    policy, values = best_policy(world.outcomes, world.n_actions, goal, horizon, 1.0)
     return policy, float(world.initial @ values[0, :, 0])

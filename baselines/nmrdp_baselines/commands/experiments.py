@@ -9,27 +9,40 @@ import typer
 
 from gym_nmrdp import checks
 from gym_nmrdp.formats.files import unclaimed
-from nmrdp_baselines.commands.terminal import Task, TaskOptions, messages, output, parse_options, print_table
+from nmrdp_baselines.commands.terminal import (
+    Task,
+    TaskOptions,
+    messages,
+    output,
+    parse_options,
+    print_table,
+    split_names,
+)
 from nmrdp_baselines.experiment import cluster, store
 from nmrdp_baselines.experiment.experiment_file import read_experiment
 from nmrdp_baselines.experiment.jobs import MAX_JOBS, Job, NamedTask, checked_jobs
 from nmrdp_baselines.experiment.sweep import Backend, sweep
+from nmrdp_baselines.experiment.terms import Terms
 from nmrdp_baselines.experiment.workers import available_cores, run_locally
 
 Out = Annotated[Path, typer.Option(help="The results folder. Runs that it already holds are kept.")]
 Workers = Annotated[int | None, typer.Option("--jobs", help="Worker processes. Default: one a core.")]
 
 
-def compare(
+def compare(  # noqa: PLR0913 (one a flag)
     task: Task,
     agents: Annotated[str, typer.Option(help="Names, with any options: ucbvi,oful:constants=theory:delta=0.1")],
     out: Out,
-    episodes: int = 2000,
+    episodes: Annotated[int | None, typer.Option(help="Default: 2,000, unless --steps is given.")] = None,
     seeds: Annotated[int, typer.Option(help="Runs seeds 0 to N - 1.")] = 3,
-    feedback: Annotated[str, typer.Option(help="step or trajectory.")] = "step",
+    feedback: Annotated[str, typer.Option(help="step, trajectory or preference.")] = "step",
     noise: Annotated[float, typer.Option(help="The standard deviation on each reward shown.")] = 0.0,
     workers: Workers = None,
     option: TaskOptions = None,
+    *,
+    steps: Annotated[int | None, typer.Option(help="A budget of env steps, in place of episodes.")] = None,
+    stop_at_terminal: Annotated[bool, typer.Option(help="End trainers' episodes once nothing can change.")] = False,
+    reward_range: Annotated[str | None, typer.Option(help="Told in place of the true range: -1,1")] = None,
 ) -> None:
     """Run agents on one task, and write summary.csv and regret.png."""
     named = NamedTask.make(task, parse_options(option))
@@ -37,7 +50,8 @@ def compare(
     if not listed:
         raise checks.InputError("--agents names no agent")
     all_seeds = range(checks.integer("seeds", seeds, 1, MAX_JOBS // len(listed)))
-    jobs = [job for agent in listed for job in checked_jobs(named, *agent, episodes, all_seeds, feedback, noise)]
+    terms = Terms(episodes, feedback, noise, steps, stop_at_terminal, _parse_range(reward_range))
+    jobs = [job for agent in listed for job in checked_jobs(named, *agent, terms, all_seeds)]
     _carry_out(jobs, out, _local(workers))
 
 
@@ -60,13 +74,20 @@ def run(
 def report(
     folder: Annotated[Path, typer.Argument(help="A results folder. Its sweep may still be running.")],
     workers: Workers = None,
+    agents: Annotated[str | None, typer.Option(help="Only these, with commas between. Default: all.")] = None,
+    against: Annotated[str | None, typer.Option(help="steps; or H, S, U or a task's option, to fit a power.")] = None,
+    loglog: Annotated[bool, typer.Option(help="Logarithmic axes.")] = False,
+    width: Annotated[float, typer.Option(help="Of the figures, in inches. The default is one column.")] = 3.4,
+    title: Annotated[bool, typer.Option(help="Whether figures have titles.")] = True,
+    per_episode: Annotated[bool, typer.Option(help="Add a panel with each episode's regret.")] = False,
 ) -> None:
     """Write report.html, with its figures as PNG and PDF and its tables as CSV, Markdown and LaTeX."""
-    from nmrdp_baselines.report import frame, page
+    from nmrdp_baselines.report import frame, page, style
 
-    runs = frame.load_curves(folder)
+    choices = style.Choices(loglog, against, width, title, per_episode).checked()
+    runs = frame.chosen(frame.load_curves(folder), None if agents is None else split_names(agents))
     with store.locked(folder, "report"):
-        written = page.write_report(runs, folder, _worker_count(workers))
+        written = page.write_report(runs, folder, _worker_count(workers), choices)
     output.print(f"Wrote {written}, {folder / 'figures'} and {folder / 'tables'}", soft_wrap=True)
 
 
@@ -76,6 +97,16 @@ def _parse_agent(text: str) -> tuple[str, dict[str, Any]]:
     if "=" in parts[0]:
         raise checks.InputError(f"{text!r} names no agent. Put colons between options: name:this=1:that=2")
     return ":".join(x for x in parts if "=" not in x), parse_options(x for x in parts if "=" in x)
+
+
+def _parse_range(text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        low, high = map(float, text.strip("[]() ").replace(",", " ").split())
+    except ValueError:
+        raise checks.InputError(f"--reward-range takes two numbers, such as -1,1, not {text!r}") from None
+    return low, high
 
 
 def _worker_count(workers: int | None) -> int:
@@ -107,12 +138,12 @@ def _carry_out(jobs: list[Job], folder: Path, backend: Backend) -> None:
 
 
 def _summarise(folder: Path) -> None:
-    from nmrdp_baselines.report import export, figures, frame, tables
+    from nmrdp_baselines.report import export, figures, frame, style, tables
 
     runs = frame.load_curves(folder)
     summary, picture = unclaimed(folder / "summary.csv", frame.SUMMARY_HEADER), unclaimed(folder / "regret.png")
-    export.write_csv(runs.drop(columns=["curve", "certified"]), summary)
-    figures.write_curves(runs, figures.looks(runs), picture)
+    export.write_csv(runs.drop(columns="sums"), summary)
+    figures.write_curves(runs, style.looks(runs), picture)
     for _, own in runs.groupby(frame.PROBLEM, sort=False):
         table = export.for_reading(tables.agent_table(own).filter(regex="^(?!exponent)"))
         print_table(frame.problem_title(*own[frame.PROBLEM].iloc[0]), table.columns, table.to_numpy())

@@ -46,7 +46,7 @@ def show(
     from gym_nmrdp.rendering.pictures import draw_task
 
     made = make_task(task, **parse_options(option))
-    out = out or unclaimed(Path(f"{Path(task).stem}.png"))
+    out = out or unclaimed(Path(f"{Path(task).stem.replace(':', '-')}.png"))
     solution = draw_task(made, out, title=Path(task).name)
     facts = {
         "states": made.n_states,
@@ -54,6 +54,7 @@ def show(
         "labels": made.n_labels,
         "machine states": made.machine.n_states,
         "horizon": made.horizon,
+        **({"discount": f"{made.discount:g}"} if made.discount < 1 else {}),
         "reward of a step": "{:g} to {:g}".format(*made.reward_range),
         "V*": f"{solution.value:.12g}",
         "uniform policy": f"{uniform_value(made):.12g}",

@@ -14,7 +14,7 @@ from gym_nmrdp import InputError
 output = Console(markup=False, highlight=False, emoji=False)
 messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
-Task = Annotated[str, typer.Argument(help="A built-in id (see nmrdp list) or a task file.")]
+Task = Annotated[str, typer.Argument(help="A built-in id (see nmrdp list), a task file, or module:factory.")]
 TaskOptions = Annotated[
     list[str] | None,
     typer.Option("--option", "-o", help="An option of the task, such as size=5. Repeatable."),
@@ -30,6 +30,10 @@ def parse_options(pairs: Iterable[str] | None) -> dict[str, Any]:
             raise InputError(f"options are written name=value, each once, but got {pair!r}")
         options[name] = _value(text)
     return options
+
+
+def split_names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def _value(text: str) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 from gym_nmrdp import checks
 from gym_nmrdp.wrappers import RevealAutomatonState
 from gym_nmrdp.wrappers.base import Env
-from nmrdp_agents.protocol import Setting
+from nmrdp_agents.protocol import DoesNotFit, Setting
 from nmrdp_baselines.deep.options import discount
 from nmrdp_baselines.experiment.training import EnvMaker
 from nmrdp_baselines.extras import require
@@ -33,6 +33,8 @@ class DQN:
 
     def __post_init__(self) -> None:
         require("deep", "dqn")
+        if not self.setting.n_actions:
+            raise DoesNotFit("dqn needs Discrete actions")
         H = self.setting.horizon
         self._arguments: dict[str, Any] = {
             "learning_rate": checks.number("learning_rate", self.learning_rate, 0, 1, strict=True),

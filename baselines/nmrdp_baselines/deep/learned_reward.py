@@ -11,7 +11,8 @@ from gym_nmrdp import checks
 from gym_nmrdp.alphabet import label_name
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.wrappers.base import Env, Step
-from gym_nmrdp.wrappers.observations import History, RecurrentObserver, extend, extend_each, extended_space
+from gym_nmrdp.wrappers.extension import Extension
+from gym_nmrdp.wrappers.observations import History, RecurrentObserver
 from nmrdp_baselines.deep.reward_model import RewardModel
 from nmrdp_baselines.deep.reward_stepper import Memory, Stepper
 
@@ -36,7 +37,8 @@ class LearnedReward(RecurrentObserver):
         self.reads_only_labels = describe is None
         if describe is None:
             self._numbers = self._label_numbers()
-        self.observation_space = extended_space(env.observation_space, model.memory_size, low=-1.0)
+        self._extension = Extension(env.observation_space, "memory", model.memory_size, low=-1.0)
+        self.observation_space = self._extension.space
 
     def step(self, action: Any) -> Step:
         observation, own, terminated, truncated, info = self.env.step(action)
@@ -62,14 +64,14 @@ class LearnedReward(RecurrentObserver):
     def advance(self, memory: Memory, labels: Ints) -> Memory:
         return self.stepper.step(self.as_steps(labels), memory)[1]
 
-    def encode(self, observations: NDArray[Any], history: History) -> NDArray[Any]:
-        return extend_each(self.env.observation_space, observations, history.hidden)
+    def encode(self, observations: NDArray[Any], history: History) -> Any:
+        return self._extension.each(observations, history.hidden)
 
     def _observe(self, observation: Any, info: dict[str, Any] | None) -> Any:
         if info is None:
             self._memory = self.stepper.start(1)
         self._previous = copy.deepcopy(observation) if self.describe else None  # an env may reuse its arrays
-        return extend(self.env.observation_space, observation, self._memory.hidden[0])
+        return self._extension.one(observation, self._memory.hidden[0])
 
     def _label_numbers(self) -> Ints:
         design = self.model.design

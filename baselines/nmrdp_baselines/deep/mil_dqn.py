@@ -10,7 +10,7 @@ Departures: the model reads labels alone, and is refitted as the agent learns.
 from functools import partial
 
 from gym_nmrdp import checks
-from nmrdp_agents.protocol import Setting
+from nmrdp_agents.protocol import DoesNotFit, Setting
 from nmrdp_baselines.deep.dqn import DQN
 from nmrdp_baselines.deep.options import HIDDEN_SIZE, MAX_HIDDEN
 from nmrdp_baselines.experiment.training import EnvMaker
@@ -38,13 +38,15 @@ class MILDQN:
         gradient_steps: int = 4,
         exploration: float = 0.5,
     ) -> None:
+        if setting.stop_at_terminal:
+            raise DoesNotFit("mil-dqn needs episodes that all last until the horizon")
         self._setting, self._hidden_size = setting, checks.integer("hidden_size", hidden_size, 1, MAX_HIDDEN)
         self._collect = min(checks.integer("collect", collect, 1), max(setting.episodes // 2, 1))
         self._updates = checks.integer("updates", updates, 1)
         self._dqn = DQN(
             setting,
             learning_rate=learning_rate,
-            gamma=STEP_GAMMA,
+            gamma=setting.discount if setting.discount < 1 else STEP_GAMMA,
             gradient_steps=gradient_steps,
             exploration=exploration,
         )

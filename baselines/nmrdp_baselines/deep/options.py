@@ -7,7 +7,7 @@ HIDDEN_SIZE, MAX_HIDDEN = 8, 1024  # of a reward model
 
 
 def discount(gamma: float | None, setting: Setting, per_step: float) -> float:
-    """By default a total is not discounted, since it always arrives on the last step."""
+    """By default the task's, if it has one. A total is not discounted again: it arrives on the last step."""
     if gamma is None:
-        return per_step if setting.feedback == "step" else 1.0
+        return 1.0 if setting.feedback != "step" else setting.discount if setting.discount < 1 else per_step
     return checks.number("gamma", gamma, 0, 1)

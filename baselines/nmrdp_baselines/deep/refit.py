@@ -43,7 +43,8 @@ class Refit(BaseCallback):
             surprise = np.abs(totals - np.median(totals))  # rare scores are drawn for half of each batch
             chances = 1 / len(totals) + surprise / (surprise.sum() or 1.0)
             words = list(labels[..., None].astype(float))
-            descend(self._reward_model, words, totals, self._updates, self._rng, chances=chances / chances.sum())
+            weighing = {"chances": chances / chances.sum(), "discount": self._setting.discount}
+            descend(self._reward_model, words, totals, self._updates, self._rng, **weighing)
             self._rebuild_buffer(states, actions, labels)
 
     def _rebuild_buffer(self, states: Any, actions: Any, labels: Any) -> None:

@@ -70,6 +70,7 @@ def descend(
     rng: np.random.Generator,
     validation: tuple[Sequence[Floats], Floats] | None = None,
     chances: Floats | None = None,
+    discount: float = 1.0,
 ) -> None:
     """Adam from the present weights, on episodes drawn with `chances`. Keeps the weights that validate best."""
     optimiser = torch.optim.Adam(model.parameters(), LEARNING_RATE, fused=True)
@@ -80,6 +81,7 @@ def descend(
             range(updates - 1, -1, -1), rng.choice(len(scores), (updates, BATCH), p=chances), strict=True
         ):
             steps, real = padded([episodes[i] for i in chosen])
+            real = real * discount ** np.arange(real.shape[1], dtype=np.float32)
             wanted = (scores[chosen] - float(model.offset) * real.sum(axis=1)) / float(model.unit)
             predicted = (model(torch.tensor(steps))[0] * torch.tensor(real)).sum(dim=1)
             optimiser.zero_grad()

@@ -2,12 +2,11 @@
 
 import inspect
 import pkgutil
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from gym_nmrdp import checks
+from gym_nmrdp.formats.imports import imported
 
 
 class Entry(NamedTuple):
@@ -24,6 +23,9 @@ AGENTS = {
     "kl-ucbvi": Entry("nmrdp_agents.kl_ucbvi:KLUCBVI", "guaranteed: one KL ball a backup, and a certificate", True),
     "psrl": Entry("nmrdp_agents.psrl:PSRL", "posterior sampling of dynamics and rewards"),
     "qrm": Entry("nmrdp_agents.qrm:QRM", "Q-learning replayed from every machine state"),
+    "qlearning": Entry("nmrdp_agents.stepwise_q:ProductQLearning", "Q-learning on the product, at every step"),
+    "crm": Entry("nmrdp_agents.stepwise_q:CRM", "Q-learning at every step, from every machine state"),
+    "hrm": Entry("nmrdp_agents.stepwise_q:HRM", "an option for each machine edge, and Q-learning over options"),
     "oful": Entry("nmrdp_agents.oful:OFUL", "optimism in a regression's ellipsoid"),
     "ts": Entry("nmrdp_agents.ts:ThompsonSampling", "plans for perturbed regression weights"),
     "ucbvi-ts": Entry("nmrdp_agents.ucbvi_ts:ThompsonUCBVI", "perturbed weights, and UCBVI for the dynamics"),
@@ -57,19 +59,10 @@ AGENTS = {
 def constructor(name: str) -> Callable[..., Any]:
     """The class behind a catalog name, or behind an import path such as `my_module:MyAgent`."""
     if name in AGENTS:
-        found = pkgutil.resolve_name(AGENTS[name].target)
-    elif ":" in name or "." in name:
-        if str(Path.cwd()) not in sys.path:
-            sys.path.append(str(Path.cwd()))
-        try:
-            found = pkgutil.resolve_name(name)
-        except Exception as error:  # importing runs the user's module, which may raise anything
-            raise checks.InputError(f"cannot import the agent {name!r}: {type(error).__name__}: {error}") from None
-    else:
+        return pkgutil.resolve_name(AGENTS[name].target)  # type: ignore[no-any-return]
+    if ":" not in name and "." not in name:
         raise checks.unknown("agent", name, AGENTS)
-    if not callable(found):
-        raise checks.InputError(f"{name!r} is not a class or a function that makes an agent")
-    return found  # type: ignore[no-any-return]
+    return imported(name, "agent")
 
 
 def fixed_constants(name: str) -> str:

@@ -10,10 +10,11 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 from pydantic import BeforeValidator, Field
 
 from gym_nmrdp import TASKS, checks
+from gym_nmrdp.formats.imports import is_import_path
 from gym_nmrdp.formats.schema import Document, Table
 from nmrdp_agents.protocol import DoesNotFit
 from nmrdp_baselines.experiment.jobs import MAX_JOBS, Job, NamedTask, checked_jobs, with_options
-from nmrdp_baselines.experiment.runner import MAX_EPISODES
+from nmrdp_baselines.experiment.terms import MAX_EPISODES, MAX_STEPS, Terms
 
 MAX_BYTES = 2**20
 
@@ -37,10 +38,26 @@ Seeds = Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1), Before
 class Conditions(Table):
     """Set at the top of the file. A task's own values replace those, and an agent's replace both."""
 
-    episodes: Swept[Annotated[int, Field(ge=1, le=MAX_EPISODES)]] = Field(default_factory=lambda: [2000])
+    episodes: Swept[Annotated[int, Field(ge=1, le=MAX_EPISODES)]] | None = None
+    steps: Swept[Annotated[int, Field(ge=1, le=MAX_STEPS)]] | None = None
     seeds: Seeds = Field(default_factory=lambda: [0, 1, 2])
-    feedback: Swept[Literal["step", "trajectory"]] = Field(default=["step"])
+    feedback: Swept[Literal["step", "trajectory", "preference"]] = Field(default=["step"])
     noise: Swept[Annotated[float, Field(ge=0)]] = Field(default_factory=lambda: [0.0])
+    stop_at_terminal: Swept[bool] = Field(default=[False])
+    reward_range: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
+
+    @property
+    def swept(self) -> tuple[list[Any], ...]:
+        """The values of each of `Terms`' fields."""
+        unset: list[Any] = [None]
+        return (
+            self.episodes or unset,
+            self.feedback,
+            self.noise,
+            self.steps or unset,
+            self.stop_at_terminal,
+            [self.reward_range],
+        )
 
 
 class Variants(Conditions):
@@ -82,7 +99,7 @@ def read_experiment(path: Path) -> Experiment:
     """Every task is made and every agent built here, so that nothing is refused once runs have started."""
     file = Document(path, MAX_BYTES).toml(ExperimentFile)
     _check_size(path, file)
-    sys.path.append(str(path.resolve().parent))  # for agents kept beside the file; local workers inherit it
+    sys.path.append(str(path.resolve().parent))  # for code kept beside the file; local workers inherit it
     experiment = Experiment([], {})
     for task_table in file.tasks:
         for task in _tasks(path, task_table):
@@ -95,7 +112,11 @@ def read_experiment(path: Path) -> Experiment:
 
 
 def _conditions(*tables: Conditions) -> Conditions:
-    given = {key: getattr(table, key) for table in tables for key in table.model_fields_set}
+    given: dict[str, Any] = {}
+    for table in tables:
+        if table.episodes or table.steps:  # either budget replaces both
+            given |= {"episodes": None, "steps": None}
+        given |= {key: getattr(table, key) for key in table.model_fields_set}
     return Conditions.model_construct(None, **given)
 
 
@@ -103,7 +124,7 @@ def _check_size(path: Path, file: ExperimentFile) -> None:
     total = 0
     for task, agent in itertools.product(file.tasks, file.agents):
         given = _conditions(file, task, agent)
-        conditions = len(given.episodes) * len(given.seeds) * len(given.feedback) * len(given.noise)
+        conditions = len(given.seeds) * math.prod(map(len, given.swept))
         total += task.count() * agent.count() * conditions
         if total > MAX_JOBS:
             raise checks.InputError(f"{path}: the sweep has more runs than the limit of {MAX_JOBS:,}")
@@ -111,7 +132,7 @@ def _check_size(path: Path, file: ExperimentFile) -> None:
 
 def _tasks(path: Path, table: TaskTable) -> Iterator[NamedTask]:
     beside = path.parent / table.task
-    is_file = table.task not in TASKS and (beside.suffix or beside.is_file())
+    is_file = table.task not in TASKS and not is_import_path(table.task) and (beside.suffix or beside.is_file())
     for name, options in table.each(table.task):
         try:
             yield NamedTask.make(str(beside) if is_file else table.task, options, name)
@@ -122,15 +143,10 @@ def _tasks(path: Path, table: TaskTable) -> Iterator[NamedTask]:
 def _add_jobs(
     experiment: Experiment, path: Path, file: ExperimentFile, task: NamedTask, table: AgentTable, given: Conditions
 ) -> None:
-    for (name, options), *setting in itertools.product(
-        table.each(table.agent), given.episodes, given.feedback, given.noise
-    ):
-        episodes, feedback, noise = setting
-        case = f"{name} on {task.name} ({feedback}, noise {noise:g})"
+    for (name, options), *terms in itertools.product(table.each(table.agent), *given.swept):
+        case = f"{name} on {task.name} ({terms[1]}, noise {terms[2]:g})"
         try:
-            experiment.jobs.extend(
-                checked_jobs(task, table.agent, options, episodes, given.seeds, feedback, noise, name)
-            )
+            experiment.jobs.extend(checked_jobs(task, table.agent, options, Terms(*terms), given.seeds, name))
         except DoesNotFit as error:
             if not file.skip_unfit:
                 raise checks.InputError(f"{path}: {case}: {error}. skip_unfit = true leaves such cases out") from None

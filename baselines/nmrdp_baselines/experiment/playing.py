@@ -5,41 +5,52 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym_nmrdp.arrays import Floats
+from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.env.sampling import play
 from gym_nmrdp.evaluation import evaluate
-from gym_nmrdp.feedback import Feedback, Teller
+from gym_nmrdp.feedback import Teller
 from gym_nmrdp.planning import Solution
+from gym_nmrdp.policy import Policy
 from gym_nmrdp.scoring import Measured
 from nmrdp_agents.protocol import Agent, Episode
+from nmrdp_baselines.experiment.terms import Terms
 
 
 class Arena(NamedTuple):
     """All about a run that its learner does not hold."""
 
-    solution: Solution
-    feedback: Feedback
-    episodes: int
+    terms: Terms
     shows_steps: bool
     shows_machine_state: bool
     world_rng: np.random.Generator
     noise_rng: np.random.Generator
 
 
-def play_agent(agent: Agent, arena: Arena) -> tuple[Measured, Floats | None]:
-    """The regret, and the agent's certificates if it gave one for every episode."""
-    solution, task, teller = arena.solution, arena.solution.task, Teller(arena.feedback)
-    regret, certificates = np.empty(arena.episodes), array("d")
+class Course(NamedTuple):
+    """How a run went, episode by episode."""
+
+    measured: Measured
+    steps: Ints
+    earned: Floats
+    certificate: Floats | None = None
+    last_policy: Policy | None = None
+
+
+def play_agent(agent: Agent, solution: Solution, arena: Arena, episodes: int) -> Course:
+    """An agent is handed whole episodes, so these always run to the horizon."""
+    task, teller = solution.task, Teller(arena.terms.shown, solution.task.discount)
+    regret, earned, certificates = np.empty(episodes), np.empty(episodes), array("d")
     scored, gap = None, 0.0
-    for k in range(arena.episodes):
+    for k in range(episodes):
         policy = agent.plan()
         if isinstance(claimed := getattr(agent, "certificate", None), float):
             certificates.append(claimed)
         states, actions, labels, rewards = play(task, policy, arena.world_rng)
         if policy is not scored:
             scored, gap = policy, solution.checked_regret(solution.value - evaluate(task, policy))
-        regret[k] = gap
+        regret[k], earned[k] = gap, rewards.sum()
         total, shown = teller.episode(rewards, arena.noise_rng)
         agent.update(Episode(states, actions, labels, total, shown if arena.shows_steps else None))
-    certified = len(certificates) == len(regret) and np.isfinite(certificates).all()
-    return Measured(regret, np.zeros(arena.episodes), "exact"), np.array(certificates) if certified else None
+    certified = np.array(certificates) if len(certificates) == episodes and np.isfinite(certificates).all() else None
+    measured = Measured(regret, np.zeros(episodes), "exact")
+    return Course(measured, np.full(episodes, task.horizon), earned, certified, scored)

@@ -33,7 +33,12 @@ def agent_fingerprint(name: str) -> str:
     """Of the toolkit and of all that the agent imports, as this process first saw them."""
     if name in catalog.AGENTS:
         return _built_in_fingerprint(catalog.AGENTS[name].target.partition(":")[0])
-    named = sys.modules.get(name.partition(":")[0]) if callable(made := catalog.constructor(name)) else None
+    return code_fingerprint(catalog.constructor(name), name)
+
+
+def code_fingerprint(made: object, name: str = "") -> str:
+    """The same for any class, function or module of the user's, which the import path `name` may have led to."""
+    named = sys.modules.get(name.partition(":")[0])
     return _loaded_fingerprint(*filter(None, (inspect.getmodule(made), named)))
 
 

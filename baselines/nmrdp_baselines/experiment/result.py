@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from gym_nmrdp import RewardMachine
-from gym_nmrdp.arrays import Floats
+from gym_nmrdp import Policy, RewardMachine
+from gym_nmrdp.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -16,6 +16,9 @@ class Result:
     beyond the sizes, the labelling, the range of rewards and the noise. `options` includes the defaults.
     `machine` is the one that the agent learned, if it learns one. `learner` is the trained agent itself.
     `certificate` [K] is the agent's own bound on each episode's regret, made before it, if it gives one.
+    `steps` [K] is each episode's length, and `earned` [K] the sum of its rewards, with no noise or discount.
+    `policy` is the one that it recommends at the end, if any. A stored run keeps only its exact `policy_value`.
+    On an env that is not one of ours `estimator` is "returns": `earned` is all there is, and the regret is NaN.
     """
 
     regret: Floats
@@ -28,6 +31,10 @@ class Result:
     machine: RewardMachine | None = None
     learner: Any = field(default=None)
     certificate: Floats | None = None
+    steps: Ints | None = None
+    earned: Floats | None = None
+    policy: Policy | None = None
+    policy_value: float | None = None
 
     @property
     def total(self) -> float:
@@ -45,4 +52,6 @@ class Result:
 
     def __repr__(self) -> str:
         figures = f"{self.estimator} regret {self.total:.6g}, final gap {self.final_gap:.3g}"
+        if self.estimator == "returns" and self.earned is not None:
+            figures = f"mean return {self.earned.mean():.6g}, no regret"
         return f"Result({len(self.regret)} episodes, {figures})"

@@ -14,6 +14,7 @@ from nmrdp_agents.hidden.residuals import MAX_TESTS, ROUNDING, words_up_to
 from nmrdp_agents.planners.steering import Word, steer
 from nmrdp_agents.probe_ts import neutral_labels
 from nmrdp_baselines.experiment.knowledge import setting_of
+from nmrdp_baselines.experiment.terms import Terms
 
 
 class Separation(NamedTuple):
@@ -35,7 +36,7 @@ def separation(task: TaskLike, neutral: int | Sequence[int] | None = None) -> Se
     Raises `InputError` if the labels are not neutral or do not determine the return.
     """
     task = make_task(task)
-    setting, machine, world = setting_of(task, 1, "trajectory", 0.0), task.machine, task.world
+    setting, machine, world = setting_of(task, Terms()), task.machine, task.world
     ignored = sorted(neutral_labels(setting, neutral))
     if world.outcomes.reward.any():
         raise InputError("the task has base rewards, so its labels do not determine the return")

@@ -11,17 +11,19 @@ import filelock
 import numpy as np
 import pydantic
 
-from gym_nmrdp import InputError, RewardMachine, checks
-from gym_nmrdp.arrays import Floats
+from gym_nmrdp import NMRDP, InputError, RewardMachine, checks
 from gym_nmrdp.formats.archive import read_archive, write_archive
+from gym_nmrdp.planning.comparison import largest_difference
 from nmrdp_baselines.experiment import catalog, provenance
-from nmrdp_baselines.experiment.jobs import Job
+from nmrdp_baselines.experiment.jobs import Case
 from nmrdp_baselines.experiment.result import Result
 
 FORMAT_VERSION = 1
 MAX_BYTES = 4 * 2**30
 LIBRARIES = ("gym-nmrdp", "numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib", "aalpy")
 MACHINE_ARRAYS = ("next_state", "reward", "final")
+MEASURES = {"exact": ["regret"], "sampled": ["regret", "stderr"], "returns": ["earned"]}
+RIGHT_WITHIN = 0.1  # of the range of one step's reward
 
 
 class DamagedRun(InputError):
@@ -45,13 +47,21 @@ class Record(pydantic.BaseModel):
     feedback: str
     noise: float
     told: list[str]
-    estimator: Literal["exact", "sampled"]
-    optimal_value: float
-    uniform_value: float
+    estimator: Literal["exact", "sampled", "returns"]
+    optimal_value: float | None
+    uniform_value: float | None
     seconds: float
     versions: dict[str, str]
     toolkit_fingerprint: str = ""
     arrays: list[str] = []
+    steps: pydantic.PositiveInt | None = None
+    stop_at_terminal: bool = False
+    reward_range: list[float] | None = None
+    task_options: dict[str, Any] = {}
+    sizes: dict[str, int] = {}
+    policy_value: float | None = None
+    machine_error: float | None = None
+    machine_right: bool | None = None
 
 
 class StoredRun(NamedTuple):
@@ -76,7 +86,7 @@ def locked(folder: Path, work: str) -> Iterator[None]:
         yield
 
 
-def path_of(folder: Path, job: Job) -> Path:
+def path_of(folder: Path, job: Case) -> Path:
     return folder / "runs" / f"{job.key}.npz"
 
 
@@ -84,28 +94,41 @@ def run_files(folder: Path) -> list[Path]:
     return sorted((folder / "runs").glob("*.npz"))
 
 
-def write_run(folder: Path, job: Job, result: Result, seconds: float, versions: dict[str, str]) -> None:
+def write_run(folder: Path, job: Case, result: Result, seconds: float, versions: dict[str, str]) -> None:
     record = {
         "format_version": FORMAT_VERSION,
         "task": job.task.name,
         "agent": job.name,
         **job.settings,
+        "episodes": len(result.regret),
+        "task_options": job.task.options,
         "told": result.told,
         "estimator": result.estimator,
-        "optimal_value": result.optimal_value,
-        "uniform_value": result.uniform_value,
+        "policy_value": result.policy_value,
         "seconds": seconds,
         "versions": versions,
         "toolkit_fingerprint": provenance.toolkit_fingerprint(),
     }
-    arrays: dict[str, Any] = {"regret": result.regret}
-    if result.estimator != "exact":
-        arrays["stderr"] = result.stderr
-    if result.certificate is not None:
-        arrays["certificate"] = result.certificate
+    record |= _against_task(job.task.task, result)
+    names = *MEASURES[result.estimator], "certificate", "steps", "earned"
+    arrays: dict[str, Any] = {name: getattr(result, name) for name in names if getattr(result, name) is not None}
     if result.machine is not None:
         arrays |= {name: getattr(result.machine, name) for name in MACHINE_ARRAYS}
     write_archive(path_of(folder, job), record | {"arrays": list(arrays)}, arrays)
+
+
+def _against_task(task: object, result: Result) -> dict[str, Any]:
+    """A learned machine is judged on the episodes that the world can have, and not where base rewards vary."""
+    if not isinstance(task, NMRDP):
+        return {"optimal_value": None, "uniform_value": None}
+    sizes = {"horizon": task.horizon, "n_states": task.n_states, "n_machine_states": task.machine.n_states}
+    found = {"optimal_value": result.optimal_value, "uniform_value": result.uniform_value, "sizes": sizes}
+    base = task.world.outcomes.reward
+    if result.machine is None or result.machine.n_labels != task.n_labels or np.ptp(base):
+        return found
+    true = RewardMachine(task.machine.next_state, task.machine.reward + base[0], task.machine.final)
+    error = largest_difference(result.machine, true, task)
+    return found | {"machine_error": error, "machine_right": bool(error <= RIGHT_WITHIN * np.ptp(task.reward_range))}
 
 
 def read_run(path: Path) -> StoredRun:
@@ -131,19 +154,18 @@ def is_current(record: dict[str, Any]) -> bool:
 
 
 def _result(record: dict[str, Any], arrays: dict[str, Any]) -> Result:
-    def per_episode(name: str) -> Floats:
-        if arrays[name].shape != (record["episodes"],):
-            raise InputError(f"its {name} has {arrays[name].size} of {record['episodes']} episodes")
-        return checks.floats(name, arrays[name]).copy()
-
-    sampled, learned = record["estimator"] != "exact", any(name in arrays for name in MACHINE_ARRAYS)
-    for name in ("regret", *["stderr"] * sampled, *MACHINE_ARRAYS * learned, *record["arrays"]):
+    learned = any(name in arrays for name in MACHINE_ARRAYS)
+    for name in (*MEASURES[record["estimator"]], *MACHINE_ARRAYS * learned, *record["arrays"]):
         if name not in arrays:
             raise InputError(f"it lacks {name}")
-    regret = per_episode("regret")
-    stderr = per_episode("stderr") if sampled else np.zeros(len(regret))
+    each: dict[str, Any] = {}
+    for name in {"regret", "stderr", "certificate", "steps", "earned"}.intersection(arrays):
+        if arrays[name].shape != (record["episodes"],):
+            raise InputError(f"its {name} has {arrays[name].size} of {record['episodes']} episodes")
+        each[name] = checks.floats(name, arrays[name]).astype(np.int64 if name == "steps" else float)
+    regret = each.pop("regret") if "regret" in each else np.full(record["episodes"], np.nan)
+    stderr = each.pop("stderr", 0 * regret)
     machine = RewardMachine(*(arrays[name] for name in MACHINE_ARRAYS)) if learned else None
-    values = record["optimal_value"], record["uniform_value"]
-    given = tuple(record["told"]), record["options"]
-    certificate = per_episode("certificate") if "certificate" in arrays else None
-    return Result(regret, stderr, record["estimator"], *values, *given, machine, certificate=certificate)
+    optimal, uniform = (np.nan if record[name] is None else record[name] for name in ("optimal_value", "uniform_value"))
+    given = record["estimator"], optimal, uniform, tuple(record["told"]), record["options"]
+    return Result(regret, stderr, *given, machine, policy_value=record["policy_value"], **each)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gym_nmrdp.formats.files import replacing
-from gym_nmrdp.formats.log_file.episodes import to_cell
+from gym_nmrdp.formats.log_file.labels import to_cell
 
 _LATEX = str.maketrans(
     {symbol: "\\" + symbol for symbol in "#$%&_{}"}

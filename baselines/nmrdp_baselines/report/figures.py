@@ -1,147 +1,205 @@
-"""Regret curves, and the ranking. Colour is never the only cue."""
+"""Figures of runs: one for a paper, or an overview of a folder. They are laid out by hand, which is three times
+faster."""
 
-import itertools
-import textwrap
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import matplotlib
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-from gym_nmrdp.rendering.pictures import save_figure
-from gym_nmrdp.rendering.style import COLOURS
-from nmrdp_baselines.report.frame import PROBLEM, STALE, checkpoints, problem_title
-from nmrdp_baselines.report.statistics import interval
+from gym_nmrdp import InputError
+from nmrdp_baselines.report import scaling
+from nmrdp_baselines.report.curves import Line, draw_curves, panels_for
+from nmrdp_baselines.report.frame import PROBLEM, chosen, problem_title
+from nmrdp_baselines.report.style import (
+    COLUMN_INCHES,
+    FONT,
+    LINE_INCHES,
+    SETTINGS,
+    Choices,
+    Look,
+    PaperFigure,
+    captions,
+    line_look,
+    save,
+    wrap,
+)
+from nmrdp_baselines.report.sums import Sums
 
-MARKERS = "osD^vPX"
-DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)))
-GAP_BINS, GAP_RANGE = 50, 1000  # gaps are on a log scale down to about the largest over GAP_RANGE
-MAX_ROWS = 24  # in one picture
-WIDTH, ROW_HEIGHT, LEGEND_CHARACTERS = 11.0, 3.1, 42
-SETTINGS: Any = {
-    "text.parse_math": False,
-    "font.size": 9,
-    "pdf.fonttype": 42,
-    "axes.titley": 1.0,  # measuring where titles and labels fit is slow
-    "axes.spines.top": False,
-    "axes.spines.right": False,
+MAX_ROWS = 24  # in an overview
+WIDTH, ROW_HEIGHT, LEGEND_CHARACTERS = 11.0, 3.1, 44
+LEFT, RIGHT, BELOW = 0.58, 0.16, 0.42  # inches around a panel
+LEGEND: dict[str, Any] = {
+    "frameon": False,
+    "handlelength": 3.2,
+    "alignment": "left",
+    "labelspacing": 0.25,
+    "fontsize": FONT,
 }
 
 
-class Look(NamedTuple):
-    row: int
-    line: dict[str, Any]
+def plot_regret(
+    runs: pd.DataFrame,
+    ax: Axes | None = None,
+    loglog: bool = False,
+    against: str | None = None,
+    *,
+    agents: Sequence[str] | None = None,
+    width: float = COLUMN_INCHES,
+    title: bool = True,
+) -> Axes:
+    """Draw the rows of `load_results` on `ax`, or on a new figure `width` inches wide. Returns the axes.
 
-
-def looks(runs: pd.DataFrame) -> dict[str, Look]:
-    """Within a row, each agent has its own colour and marker. Agents that were told the same share a dash pattern.
-
-    With more agents than colours, a row holds only agents that were told the same.
+    Each line is an agent's mean across seeds, with a 95% band. `against` is "steps", or a column such as "horizon",
+    against which the whole run's regret is drawn, with its fitted exponent.
     """
-    agents = runs.drop_duplicates("agent").sort_values(["told", "estimator", "agent"])
-    dashes = dict(zip(agents["told"].unique(), itertools.cycle(DASHES)))
-    groups = [agents] if len(agents) <= len(COLOURS) else [own for _, own in agents.groupby("told")]
-    rows = [own.iloc[first : first + len(COLOURS)] for own in groups for first in range(0, len(own), len(COLOURS))]
-    return {
-        agent: Look(number, {"color": colour, "marker": marker, "linestyle": dashes[told]})
-        for number, row in enumerate(rows)
-        for agent, told, colour, marker in zip(row["agent"], row["told"], COLOURS, MARKERS, strict=False)
-    }
+    if not isinstance(runs, pd.DataFrame) or runs.empty or not {"result", "sums"} & set(runs):
+        raise InputError("plot_regret takes the frame from load_results, or some of its rows")
+    runs, choices = chosen(runs, agents), Choices(loglog, against, width, title).checked()
+    runs = runs if "sums" in runs else runs.assign(sums=list(map(Sums.of, runs["result"])))
+    if is_scaling(against):
+        choices = choices._replace(against=scaling.column_for(runs, str(against)))
+        parts, heading = scaling.families(runs, str(choices.against)), ""
+    else:
+        varying = [name for name in PROBLEM if runs[name].nunique() > 1]
+        if 0 < (runs["estimator"] == "returns").mean() < 1:
+            raise InputError("some of these runs have regret and some have only returns. Draw them apart")
+        parts = [
+            (", ".join(f"noise {own[x].iloc[0]:g}" if x == "noise" else own[x].iloc[0] for x in varying), own)
+            for _, own in runs.groupby(PROBLEM, sort=False)
+        ]
+        heading = "" if varying else problem_title(*runs[PROBLEM].iloc[0])
+    lines, shared = lines_of(parts)
+    if ax is None:
+        from matplotlib import pyplot
+
+        return paper_figure(
+            lines, shared, heading, choices, lambda: pyplot.figure(FigureClass=PaperFigure), panels=1
+        ).axes[0]
+    with matplotlib.rc_context({"text.parse_math": False}):
+        handles = _draw([ax], lines, choices)
+        ax.legend(
+            handles,
+            [wrap(str(x.get_label()), LEGEND_CHARACTERS) for x in handles],
+            title=wrap(shared, LEGEND_CHARACTERS),
+            **LEGEND,
+            title_fontsize=FONT,
+        )
+        if title and heading:
+            ax.set_title(wrap(heading, LEGEND_CHARACTERS), fontsize=FONT)
+    return ax
+
+
+def is_scaling(against: str | None) -> bool:
+    return against not in (None, "steps")
+
+
+def lines_of(parts: list[tuple[str, pd.DataFrame]], style: dict[str, Look] | None = None) -> tuple[list[Line], str]:
+    """A line for each agent in each named part, and what they all share."""
+    each = [(part, own) for part, runs in parts for _, own in runs.groupby("agent", sort=False)]
+    names, shared = captions([own.iloc[0].to_dict() for _, own in each])  # type: ignore[misc]
+    return [
+        Line(name + f", {part}" * bool(part), own, style[own["agent"].iloc[0]].line if style else line_look(number))
+        for number, (name, (part, own)) in enumerate(zip(names, each, strict=True))
+    ], shared
+
+
+def rows_of(runs: pd.DataFrame, style: dict[str, Look]) -> list[pd.DataFrame]:
+    """One problem's runs, in sets of agents that can be told apart."""
+    return [own for _, own in runs.groupby(runs["agent"].map(lambda agent: style[agent].row))]
+
+
+def paper_figure(
+    lines: list[Line],
+    shared: str,
+    title: str,
+    choices: Choices,
+    new: Callable[[], Figure] = PaperFigure,
+    panels: int = 2,
+) -> Figure:
+    """The title, the panels one above the other, and the legend below them."""
+    runs, width = lines[0].runs, choices.width
+    certified = any(line.runs["sums"].iloc[0].certificate is not None for line in lines)
+    second = (choices.per_episode or certified or runs["steps"].notna().all()) and not is_scaling(choices.against)
+    with matplotlib.rc_context(SETTINGS):
+        figure = new()
+        panes = [figure.add_axes((0, 0, 1, 1)) for _ in panels_for(runs)[: min(panels, 1 + second)]]
+        handles = _draw(panes, lines, choices)
+        names = [choices.wrapped(str(handle.get_label()), 0.6) for handle in handles]
+        title, shared = choices.wrapped(title) * choices.title, choices.wrapped(shared)
+        legend = LINE_INCHES * len("\n".join([shared, *names]).strip().split("\n")) + 0.1
+        below, side = BELOW + LINE_INCHES * panes[0].get_xlabel().count("\n"), min(0.56 * width, 3.2)
+        height = legend + len(panes) * (side + below) + 0.1 + LINE_INCHES * len(title.splitlines())
+        figure.set_size_inches(width, height)
+        for number, axes in enumerate(reversed(panes)):
+            bottom = legend + below + number * (side + below)
+            axes.set_position((LEFT / width, bottom / height, 1 - (LEFT + RIGHT) / width, side / height))
+            _place_labels(axes, width - LEFT - RIGHT, side)
+        figure.legend(
+            handles,
+            names,
+            title=shared,
+            loc="upper left",
+            bbox_to_anchor=(0.01, legend / height),
+            borderaxespad=0,
+            **LEGEND,
+        )
+        if title:
+            figure.text(0.5, 1 - 0.04 / height, title, ha="center", va="top")
+    return figure
 
 
 def write_curves(runs: pd.DataFrame, style: dict[str, Look], *paths: Path) -> None:
-    """Cumulative regret and the per-episode gap, in rows. Laid out by hand, since layout engines triple the time."""
-    rows = [own for _, own in runs.groupby([*PROBLEM, runs["agent"].map(lambda agent: style[agent].row)])]
+    """An overview for the screen, with a row of panels for each problem and set of agents."""
+    rows = [row for _, own in runs.groupby(PROBLEM, sort=False) for row in rows_of(own, style)]
     shown = min(len(rows), MAX_ROWS)
-    with matplotlib.rc_context(SETTINGS):
+    with matplotlib.rc_context(SETTINGS | {"font.size": 9}):
         figure = Figure(figsize=(WIDTH, ROW_HEIGHT * shown))
         for number, own in enumerate(rows[:shown]):
-            bottom, height = (shown - number - 0.84) / shown, 0.68 / shown
-            _draw_row(own, style, *(figure.add_axes((left, bottom, 0.29, height)) for left in (0.07, 0.445)))
+            bottom, height, (lines, shared) = (
+                (shown - number - 0.84) / shown,
+                0.68 / shown,
+                lines_of([("", own)], style),
+            )
+            panes = [
+                figure.add_axes((left, bottom, 0.29, height))
+                for left, _ in zip((0.07, 0.43), panels_for(own), strict=False)
+            ]
+            handles = _draw(panes, lines, Choices())
+            for axes in panes:
+                _place_labels(axes, 0.29 * WIDTH, 0.68 * ROW_HEIGHT)
+            title = f"{problem_title(*own[PROBLEM].iloc[0])}: mean across seeds, with 95% bootstrap bands"
+            panes[0].text(-0.2, 1.06, wrap(title, 150), transform=panes[0].transAxes, va="bottom")
+            names = [wrap(str(handle.get_label()), LEGEND_CHARACTERS - 6) for handle in handles]
+            panes[-1].legend(
+                handles,
+                names,
+                title=wrap(shared, LEGEND_CHARACTERS),
+                loc="center left",
+                bbox_to_anchor=(1.02, 0.45),
+                **LEGEND,
+                title_fontsize=FONT,
+            )
         if shown < len(rows):
             figure.text(0.995, 0.001, f"{len(rows) - shown} more rows are left out", ha="right", va="bottom")
-        _save(figure, paths)
+        save(figure, *paths, dpi=100)
 
 
-def _draw_row(runs: pd.DataFrame, style: dict[str, Look], total: Axes, each: Axes) -> None:
-    ends = checkpoints(runs["episodes"].iloc[0])
-    coarse = np.unique(np.linspace(0, len(ends) - 1, GAP_BINS + 1)[1:].round().astype(int))
-    widths, lines, names, largest = np.diff(ends[coarse], prepend=0), [], [], 0.0
-    for number, (agent, own) in enumerate(runs.groupby("agent", sort=False)):
-        curves, look, first = np.stack(own["curve"].tolist()), style[str(agent)].line, own.iloc[0]
-        gaps = np.diff(curves[:, coarse], prepend=0) / widths
-        for axes, x, samples in ((total, ends, curves), (each, ends[coarse] - (widths - 1) / 2, gaps)):
-            mean, low, high = interval(samples)
-            axes.fill_between(x, low, high, color=look["color"], alpha=0.15, linewidth=0)
-            every = max(1, len(x) // 6)
-            (line,) = axes.plot(x, mean, markevery=(number * every // 7, every), markersize=4, lw=1.4, **look)
-        notes = (
-            first["constants"],
-            "" if first["estimator"] == "exact" else "SAMPLED",
-            "" if STALE in first["agent"] else first["version"],
-        )
-        name = textwrap.fill(f"{agent}{''.join(f' ({note})' for note in notes if note)}", LEGEND_CHARACTERS)
-        lines.append(line)
-        names.append(f"{name}\ntold {first['told']}" if runs["told"].nunique() > 1 else name)
-        largest = max(largest, gaps.max())
-        if own["certified"].notna().all():
-            bounds = np.diff(np.mean(own["certified"].tolist(), axis=0)[coarse], prepend=0) / widths
-            lines += each.plot(ends[coarse] - (widths - 1) / 2, bounds, color=look["color"], lw=0.7)
-            names.append("its certificate")
-    each.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10((largest or 1) / GAP_RANGE)), linscale=0.5)
-    each.yaxis.set_major_formatter("{x:g}")
-    each.minorticks_off()
-    total.update_datalim([(0, 0)])
-    finals = runs.groupby("agent")["regret"].mean()
-    if finals.max() > 10 * finals.min() > 0:  # on a linear scale the best agents would lie on the axis
-        total.set(yscale="log", ylim=(finals.min() / 4, 1.5 * finals.max()))
-        total.yaxis.set_major_formatter("{x:g}")
-    each.set_ylim(0, 1.5 * largest or 1)
-    for axes, title in ((total, "cumulative regret"), (each, "regret per episode")):
-        axes.set(xlabel="episode", ylabel=title, xlim=(0, ends[-1]))
-        axes.xaxis.set_label_coords(0.5, -0.14)
-        axes.yaxis.set_label_coords(-0.18, 0.5)
-        axes.locator_params(axis="x", nbins=4)
-        axes.grid(alpha=0.25)
-    title = f"{problem_title(*runs[PROBLEM].iloc[0])}: mean across seeds, with 95% bootstrap bands"
-    total.text(-0.2, 1.08, title, transform=total.transAxes, fontsize=10)
-    told = f"told {runs['told'].iloc[0]}" if runs["told"].nunique() == 1 else None
-    place: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1.02, 0.45), "alignment": "left"}
-    each.legend(lines, names, title=told, fontsize=8, frameon=False, handlelength=3, **place)
+def _draw(panes: list[Axes], lines: list[Line], choices: Choices) -> list[Line2D]:
+    if is_scaling(choices.against):
+        return scaling.draw_scaling(panes[0], lines, str(choices.against), choices.loglog)
+    runs = pd.concat([line.runs[["estimator", "steps"]] for line in lines])
+    along = "steps" if choices.against or runs["steps"].notna().all() else "episodes"
+    return [
+        draw_curves(axes, lines, panel, along, choices.loglog)
+        for axes, panel in zip(panes, panels_for(runs), strict=False)
+    ][-1]
 
 
-def write_ranking(table: pd.DataFrame, title: str, *paths: Path) -> None:
-    """The agents that have a rank in `tables.ranking_table`, under a heading for what they were told."""
-    names, headings = list[str](), []
-    ranked = table.dropna(subset="rank")
-    with matplotlib.rc_context(SETTINGS):
-        figure = Figure(figsize=(8, 1.2 + 0.21 * (len(ranked) + ranked["told"].nunique())), layout="constrained")
-        axes = figure.subplots()
-        for (told, own), colour in zip(ranked.groupby("told"), itertools.cycle(COLOURS)):
-            headings.append(len(names))
-            names.append(f"told {told}")
-            for row in own.to_dict("records"):
-                y, exact = len(names), row["estimator"] == "exact"
-                axes.hlines(y, row["normalised regret low"], row["normalised regret high"], colour)
-                axes.plot(row["normalised regret"], y, "o", color=colour, mfc=colour if exact else "white", ms=5)
-                names.append(textwrap.shorten(row["agent"], 70) + ("" if exact else " (SAMPLED)"))
-        axes.axvline(1, color="grey", linestyle=":")
-        linear_below = 0.01 if ranked["normalised regret"].min() < 0.1 else 0.1
-        axes.set_xscale("symlog", linthresh=linear_below, linscale=0.5)
-        axes.xaxis.set_major_formatter("{x:g}")
-        axes.set_yticks(range(len(names)), names)
-        for heading in headings:
-            axes.get_yticklabels()[heading].set_fontweight("bold")
-        axes.set(xlabel="interquartile mean of regret over uniform play's, with 95% interval", title=title)
-        axes.set(xlim=(0, 1.5 * max(1, ranked["normalised regret"].max())), ylim=(len(names), -1))
-        axes.tick_params(axis="y", length=0)
-        axes.grid(alpha=0.25)
-        _save(figure, paths)
-
-
-def _save(figure: Figure, paths: tuple[Path, ...]) -> None:
-    for path in paths:
-        save_figure(figure, path)
+def _place_labels(axes: Axes, width: float, height: float) -> None:
+    axes.xaxis.set_label_coords(0.5, -0.23 / height)
+    axes.yaxis.set_label_coords(-0.43 / width, 0.5)

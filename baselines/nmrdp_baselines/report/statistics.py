@@ -1,6 +1,6 @@
 """Estimates across seeds, with 95% intervals. An interval is NaN where there is one seed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -19,26 +19,25 @@ def _bootstrap_weights(n: int) -> Floats:
     return np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), size=RESAMPLES) / n
 
 
-def interval(samples: Floats, statistic: Callable[[Floats], Floats] = np.asarray) -> tuple[Floats, Floats, Floats]:
-    """A statistic of the mean of samples [seeds, ...], and its percentile bootstrap interval."""
-    estimate = statistic(samples.mean(axis=0))
+def interval(samples: Floats) -> tuple[Floats, Floats, Floats]:
+    """The mean of samples [seeds, ...], and its percentile bootstrap interval."""
+    estimate = samples.mean(axis=0)
     if len(samples) < 2:
         return estimate, estimate * np.nan, estimate * np.nan
-    low, high = np.quantile(statistic(_bootstrap_weights(len(samples)) @ samples), TAILS, axis=0)
+    means = np.sort(samples.T @ _bootstrap_weights(len(samples)).T)  # far faster than np.quantile on many columns
+    low, high = (means[..., round(tail * (RESAMPLES - 1))] for tail in TAILS)
     return estimate, low, high
 
 
-def exponent(x: Ints | Floats, samples: Floats) -> Estimate:
-    """The least-squares slope of log mean against log x, for samples [seeds, len(x)]. NaN if a mean is zero."""
+def exponent(x: Ints | Floats, samples: Sequence[Floats]) -> Estimate:
+    """The least-squares slope of log mean against log x, given the seeds' values at each x. NaN if a mean is zero."""
     if len(x) < 2:
         return np.nan, np.nan, np.nan
     centred = np.log(x) - np.log(x).mean()
-
-    def slope(means: Floats) -> Floats:
-        return np.asarray(np.log(np.where(means > 0, means, np.nan)) @ centred / (centred @ centred))
-
-    value, low, high = interval(samples, slope)
-    return float(value), float(low), float(high)
+    means = np.array([np.append(own.mean(), _bootstrap_weights(len(own)) @ own) for own in samples])
+    slopes = centred @ np.log(np.where(means > 0, means, np.nan)) / (centred @ centred)
+    low, high = np.quantile(slopes[1:], TAILS) if min(map(len, samples)) > 1 else (np.nan, np.nan)
+    return float(slopes[0]), float(low), float(high)
 
 
 def paired(differences: Floats) -> Estimate:

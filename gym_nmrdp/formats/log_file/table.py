@@ -1,180 +1,187 @@
-"""Logs with a row for each step: CSV as spreadsheets and pandas save it, or the same rows as JSON."""
+"""A table from a CSV file, from records or from a pandas frame. Each column is kept as numbered distinct texts."""
 
 import csv
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gym_nmrdp import checks
-from gym_nmrdp.formats.log_file.episodes import LogBuilder, whole_number
+from gym_nmrdp.arrays import Floats
 
-VERSION = 1
-SEPARATORS, TITLE_LINES = ",;\t|", 50
-NAMES = {
-    "episode": ("episode", "episode_id", "trajectory"),
-    "step": ("step", "t", "timestep", "time_step"),
-    "label": ("label", "event"),
-    "score": ("score", "return", "total"),
-    "step_reward": ("step_reward",),
-    "format_version": ("format_version",),
-}
-MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none"})
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+MAX_ROWS = 50_000_000
+SEPARATORS, TITLE_LINES, ROWS_AT_ONCE = ",;\t|", 50, 512
+MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "<na>"})
+TRUTH = {"true": 1.0, "false": 0.0}
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def column_key(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().lower())
 
 
-class Numbers:
-    """Reads one file's numbers. Its decimal mark may be a point or a comma, but not both."""
-
-    def __init__(self, builder: LogBuilder) -> None:
-        self._builder = builder
-        self._marks: dict[str, tuple[int, str]] = {}
-        self._comma_is_decimal = False
-
-    def read(self, line: int, what: str, text: str) -> float:
-        try:
-            if "_" in text:
-                raise ValueError
-            value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-        except ValueError:
-            raise self._builder.error(line, f"{what} is {text!r:.60}, which is not a number") from None
-        if "," in text:
-            self._marks.setdefault(",", (line, text))
-            self._comma_is_decimal = self._comma_is_decimal or not _GROUPED.fullmatch(text)
-        elif "." in text:
-            self._marks.setdefault(".", (line, text))
+def as_text(value: Any) -> str:
+    """As a CSV cell would hold it."""
+    if isinstance(value, str):
         return value
-
-    def finish(self) -> None:
-        if "," in self._marks:
-            line, text = self._marks[","]
-            if "." in self._marks:
-                other = "{1} on line {0}".format(*self._marks["."])
-                raise self._builder.error(line, f"{text} has a comma, but {other} has a point. Use one decimal mark")
-            if not self._comma_is_decimal:
-                raise self._builder.error(line, f"the comma in {text} may mark decimals or thousands. Use a point")
+    if isinstance(value, list | tuple | set | frozenset | np.ndarray):
+        return repr([x.item() if isinstance(x, np.generic) else x for x in value])
+    return "" if value is None or str(value) in ("nan", "<NA>", "NaT") else str(value)
 
 
-class StepRows:
-    """Feeds a builder with rows of text under `header`."""
+class Column(NamedTuple):
+    """Row i holds `texts[codes[i]]`."""
 
-    def __init__(self, builder: LogBuilder, line: int, header: Sequence[str], features: Sequence[str]) -> None:
-        self._builder, self._numbers, keys = builder, Numbers(builder), list(map(column_key, header))
+    name: str
+    codes: NDArray[Any]
+    texts: list[str]
 
-        def find(names: Sequence[str]) -> int | None:
-            found = [i for i, key in enumerate(keys) if key in names]
-            if len(found) > 1:
-                raise builder.error(line, f"the columns {header[found[0]]!r} and {header[found[1]]!r} mean the same")
-            return found[0] if found else None
+    def each(self, function: Callable[[str], Any], dtype: Any = None) -> Any:
+        """For every row, though each distinct text is worked out once."""
+        return np.array([function(text) for text in self.texts], dtype=dtype)[self.codes]
 
-        def need(what: str, names: Sequence[str]) -> int:
-            found = find(names)
-            if found is None:
-                raise builder.error(line, f"no column is named {what}. There are: {', '.join(header):.300}")
-            return found
-
-        self._episode, self._step = need("episode", NAMES["episode"]), find(NAMES["step"])
-        self._label = find(NAMES["label"]) if features else need("label", NAMES["label"])
-        self._features = [(name, need(name, [column_key(name)])) for name in features]
-        self._summed = find(NAMES["score"]) is None and "step_reward" in keys
-        wanted = "score (an episode's total) or step_reward (to be summed)"
-        self._score = need(wanted, NAMES["step_reward" if self._summed else "score"])
-        self._version = find(NAMES["format_version"])
-        self._steps: dict[str, int | None] = {}
-        self._written = self._name = self._score_text = ""
-        self._scored_blanks = self._other_blanks = 0
-
-    def add(self, line: int, row: Sequence[str]) -> None:
-        builder, score = self._builder, row[self._score].strip()
-        if row[self._episode] != self._written or not self._name:
-            self._start_episode(line, row)
-        name, label = self._name, "-" if self._label is None else row[self._label]
-        blank = not label.strip()
-        if self._step is None:
-            self._scored_blanks += blank and bool(score)
-            self._other_blanks += blank != bool(score)
-        step = None if self._step is None else row[self._step].strip()
-        if step != "" or not blank or not score:  # otherwise the row holds just the score
-            features = [self._feature(line, key, row[i]) for key, i in self._features] if self._features else ()
-            builder.add_step(line, name, label, None if step is None else self._step_number(line, step), features)
-        if self._summed or (score != self._score_text and score.lower() not in MISSING):
-            value = self._numbers.read(line, f"the score of episode {name!r}", score)
-            builder.set_score(line, name, value, add=self._summed)
-            self._score_text = score
-
-    def finish(self) -> None:
-        self._numbers.finish()
-        source, names = self._builder.source, self._builder.episodes
-        words = [name for name in names if not name.isdigit()]
-        if len(words) == 1 < len(names) and len(names[words[0]].labels) == 1:
-            raise checks.InputError(f"{source}: the row {words[0]!r} looks like a summary, not an episode. Remove it")
-        if self._scored_blanks and not self._other_blanks and not self._summed:
-            raise checks.InputError(
-                f"{source}: every score is on a row with no label, which may or may not be a step. Add a step column"
-            )
-
-    def _start_episode(self, line: int, row: Sequence[str]) -> None:
-        self._written, self._score_text = row[self._episode], ""
-        number = whole_number(self._written.strip())
-        self._name = self._written.strip() if number is None else str(number)
-        if not self._name:
-            raise self._builder.error(line, "the episode is not given. Fill it in on every row")
-        if self._version is not None:
-            check_version(self._builder, line, row[self._version].strip())
-
-    def _step_number(self, line: int, text: str) -> int:
-        number = self._steps.get(text)
-        if number is None and (number := self._steps.setdefault(text, whole_number(text))) is None:
-            raise self._builder.error(line, f"the step is {text!r:.60}, which is not a whole number")
-        return number
-
-    def _feature(self, line: int, name: str, text: str) -> float:
-        value = self._numbers.read(line, name, text.strip())
-        if not abs(value) <= checks.MAX_MAGNITUDE:
-            raise self._builder.error(line, f"{name} is {text!r}, but it must be finite")
-        return value
+    def at(self, row: Any) -> str:
+        return self.texts[int(self.codes[row])]
 
 
-def check_version(builder: LogBuilder, line: int, version: str) -> None:
-    if whole_number(version) != VERSION:
-        raise builder.error(line, f"the format version is {version!r}, and this release reads {VERSION}")
+class Table:
+    """`lines` gives each row's line in its file. `unfinished` says that the file's last line has no line end."""
+
+    def __init__(self, source: str, header: Sequence[str], unit: str = "line", header_line: int = 1) -> None:
+        self.source, self.header, self._unit, self._header_line = source, list(header), unit, header_line
+        self.separator, self.unfinished = "", False
+        self.columns: dict[int, Column] = {}
+        self.lines: Any = range(MAX_ROWS)
+        self._marks: dict[str, list[tuple[int, str, bool]]] = {",": [], ".": []}
+
+    def error(self, row: Any, message: str) -> checks.InputError:
+        """About a row, or about the header if that is None."""
+        where = self._header_line if row is None else self.lines[row]
+        return checks.InputError(
+            f"{self.source}{f', {self._unit} {where}' * bool(where or row is not None)}: {message}"
+        )
+
+    def find(self, names: Iterable[str]) -> int | None:
+        keys = set(map(column_key, names))
+        found = [i for i, name in enumerate(self.header) if column_key(name) in keys]
+        if len(found) > 1:
+            raise self.error(None, f"the columns {self.header[found[0]]!r} and {self.header[found[1]]!r} mean the same")
+        return found[0] if found else None
+
+    def need(self, what: str, names: Iterable[str]) -> int:
+        if (found := self.find(names)) is None:
+            raise self.error(None, f"no column is named {what}. There are: {', '.join(self.header):.300}")
+        return found
+
+    def numbers(self, column: Column, what: Callable[[int], str], truths: Mapping[str, float] = TRUTH) -> Floats:
+        """For each distinct text; NaN where it is missing. A file's decimal mark is a point or a comma, but not
+        both."""
+        values, marked = np.full(len(column.texts), np.nan), dict[str, tuple[int, bool]]()
+        for code, text in enumerate(column.texts):
+            if (lower := text.lower()) not in MISSING:
+                try:
+                    written = text.replace(",", ".").replace("\N{MINUS SIGN}", "-").replace("_", "?")
+                    values[code] = truths[lower] if lower in truths else float(written)
+                    fault = "" if abs(values[code]) <= checks.MAX_MAGNITUDE else "but it must be finite"
+                except ValueError:
+                    fault = "which is not a number"
+                if fault:
+                    row = int((column.codes == code).argmax())
+                    raise self.error(row, f"{what(row)} is {text!r:.60}, {fault}")
+                if (mark := "," if "," in text else "." if "." in text else "") and marked.get(mark, (0, True))[1]:
+                    marked[mark] = marked.get(mark, (code,))[0], bool(_GROUPED.fullmatch(text))
+        for mark, (code, grouped) in marked.items():
+            self._marks[mark].append((int((column.codes == code).argmax()), column.texts[code], grouped))
+        return values
+
+    def check_decimal_marks(self) -> None:
+        commas, points = self._marks[","], self._marks["."]
+        if commas and points:
+            other = f"{points[0][1]} on {self._unit} {self.lines[points[0][0]]}"
+            raise self.error(commas[0][0], f"{commas[0][1]} has a comma, but {other} has a point. Use one decimal mark")
+        if commas and all(grouped for *_, grouped in commas):
+            raise self.error(commas[0][0], f"the comma in {commas[0][1]} may mark decimals or thousands. Use a point")
+        if points and self.separator == ";" and all(grouped for *_, grouped in points):
+            message = f"in a file with semicolons, the point in {points[0][1]} may mark decimals or thousands"
+            raise self.error(points[0][0], f"{message}. Leave out the mark for thousands, or add a digit")
+
+    def fill(self, wanted: Iterable[int], chunks: Iterable[tuple[Sequence[int], Sequence[Sequence[str]]]]) -> None:
+        """Keep these columns. A chunk holds some rows' lines, and the rows."""
+        numbers = {i: defaultdict[str, int](itertools.count().__next__) for i in wanted}
+        parts: dict[int, list[Any]] = {i: [np.zeros(0, np.uint8)] for i in (*numbers, -1)}
+        count = 0
+        for lines, rows in chunks:
+            if (count := count + len(rows)) > MAX_ROWS:
+                raise checks.InputError(f"{self.source}: there are more rows than the limit of {MAX_ROWS:,}")
+            cells = list(zip(*rows, strict=True))
+            for i, number in numbers.items() if rows else ():
+                kind = np.min_scalar_type(len(number) + len(rows))
+                parts[i].append(np.fromiter(map(number.__getitem__, cells[i]), kind, len(rows)))
+            parts[-1].append(np.array(lines, dtype=np.uint32))
+        self.lines = np.concatenate(parts.pop(-1))
+        for i, number in numbers.items():
+            self.columns[i] = Column(self.header[i], np.concatenate(parts.pop(i)), [text.strip() for text in number])
 
 
-def read_csv(builder: LogBuilder, lines: Iterable[str], features: Sequence[str]) -> None:
+Wanted = Callable[[Table], Iterable[int]]  # picks columns by the header
+
+
+def from_frame(frame: Any, source: str, wanted: Wanted) -> Table:
+    table = Table(source, list(map(str, frame.columns)), "row", 0)
+    if len(frame) > MAX_ROWS:
+        raise checks.InputError(f"{source}: there are more rows than the limit of {MAX_ROWS:,}")
+    for i in wanted(table):
+        cells = frame.iloc[:, i]
+        codes, distinct = (cells.map(as_text) if cells.dtype == object else cells).factorize(use_na_sentinel=False)
+        table.columns[i] = Column(table.header[i], codes, [as_text(x).strip() for x in distinct])
+    return table
+
+
+def from_csv(lines: Iterable[str], source: str, is_header: Callable[[set[str]], bool], wanted: Wanted) -> Table | None:
+    """Lines above the header are a title. None if there is no header."""
     lines = iter(lines)
-    first, separator, header = _find_header(builder, lines)
-    rows, reader = (
-        StepRows(builder, first, header, features),
-        csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True),
-    )
-    try:
-        for row in reader:
-            if len(row) != len(header) or not row[0].strip():
-                if not "".join(row).strip():
-                    continue
-                if "".join(row[len(header) :]).strip():
-                    message = f"the row has {len(row)} fields and the header {len(header)}: {separator.join(row)!r:.80}"
-                    raise builder.error(first + reader.line_num, message)
-                row += [""] * (len(header) - len(row))
-            rows.add(first + reader.line_num, row)
-    except csv.Error as error:
-        raise builder.error(first + reader.line_num, f"bad quoting: {error}") from None
-    rows.finish()
-
-
-def _find_header(builder: LogBuilder, lines: Iterable[str]) -> tuple[int, str, list[str]]:
-    """The first line with an episode column and another that we know. Lines above it are a title."""
-    known = {name for names in NAMES.values() for name in names} | {"reward"}
     for number, line in enumerate(itertools.islice(lines, TITLE_LINES), 1):
         for separator in SEPARATORS:
             header = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
-            keys = set(map(column_key, header))
-            if keys & set(NAMES["episode"]) and len(keys & known) > 1:
-                return number, separator, header
-    raise checks.InputError(
-        f"{builder.source}: no header with the columns episode, label and score is in the first {TITLE_LINES} lines, "
-        "and the file is neither JSON Lines nor an Abbadingo sample"
+            if is_header(set(map(column_key, header))):
+                table = Table(source, header, header_line=number)
+                table.separator = separator
+                table.fill(wanted(table), _chunks(table, lines, number))
+                return table
+    return None
+
+
+def _chunks(table: Table, lines: Iterator[str], header_line: int) -> Iterator[tuple[Sequence[int], list[list[str]]]]:
+    def watched() -> Iterator[list[str]]:
+        while some := list(itertools.islice(lines, ROWS_AT_ONCE)):
+            table.unfinished = not some[-1].endswith("\n")
+            yield some
+
+    width, first, short, last = len(table.header), header_line + 1, list[int](), 0
+    reader = csv.reader(
+        itertools.chain.from_iterable(watched()), delimiter=table.separator, skipinitialspace=True, strict=True
     )
+    try:
+        while rows := list(itertools.islice(reader, ROWS_AT_ONCE)):
+            numbers: Any = np.arange(first, first + len(rows))
+            first = header_line + reader.line_num + 1
+            if any(len(row) != width or not row[0] for row in rows):
+                kept = [(int(n), row) for n, row in zip(numbers, rows, strict=True) if "".join(row).strip()]
+                for number, row in kept:
+                    if "".join(row[width:]).strip():
+                        found = (
+                            f"the row has {len(row)} fields and the header {width}: {table.separator.join(row)!r:.80}"
+                        )
+                        raise checks.InputError(f"{table.source}, line {number}: {found}")
+                short = [*short, *(number for number, row in kept if len(row) < width)][-2:]
+                numbers, rows = [n for n, _ in kept], [(row + [""] * width)[:width] for _, row in kept]
+            last = numbers[-1] if rows else last
+            yield numbers, rows
+    except csv.Error as error:
+        raise checks.InputError(f"{table.source}, line {header_line + reader.line_num}: bad quoting: {error}") from None
+    if short == [last]:
+        raise checks.InputError(f"{table.source}, line {last}: the last row has too few fields, so it may be cut short")

@@ -1,25 +1,17 @@
-"""LTLf formulas to minimal reward machines.
-
-A state is what remains to be shown about the rest of the trace: a Boolean function of claims, each of the form
-"there is a next step, and this subformula holds (or fails) from it". Reading a label replaces each claim by
-what it then requires. A trace may end where the function is true with every claim false.
-"""
+"""Formulas to minimal reward machines. docs/tasks.md has the logics."""
 
 import numpy as np
 
 from gym_nmrdp import checks
 from gym_nmrdp.alphabet import AlphabetLike, as_alphabet, propositions
-from gym_nmrdp.formats.ltlf.decisions import FALSE, TRUE, Diagrams
-from gym_nmrdp.formats.ltlf.formula import Node, parse_formula
+from gym_nmrdp.formats.ltlf.decisions import FALSE
+from gym_nmrdp.formats.ltlf.progression import Progression, State
 from gym_nmrdp.formats.syntax import Place
 from gym_nmrdp.machine import RewardMachine
+from gym_nmrdp.machine.accepting import PAY, paying
 from gym_nmrdp.machine.automata import explore
 
 MAX_STATES = 10_000
-MAX_TEMPORAL_OPERATORS = 300
-MAX_STEPS = 1_000_000
-TEMPORAL = {"next", "weak_next", "eventually", "always", "until", "release"}
-ANY_NEXT_STEP = -1  # the claim with nothing to show. Node i has the claims 2i (it holds) and 2i + 1 (it fails)
 
 
 def compile_ltlf(
@@ -30,66 +22,40 @@ def compile_ltlf(
     `pay` is "end" (at the horizon, if the whole trace satisfies it), "first" (once, on the first prefix that
     does) or "every" (on each such prefix). `place` is where the formula stands in a file, for messages.
     """
-    letters, place = as_alphabet(alphabet), place or Place("formula")
-    checks.choice("pay", pay, ("end", "first", "every"))
-    nodes = parse_formula(formula, "ltlf", propositions(letters), place)
-    if sum(node.operator in TEMPORAL for node in nodes) > MAX_TEMPORAL_OPERATORS:
-        raise checks.InputError(f"{place}: more than the limit of {MAX_TEMPORAL_OPERATORS} temporal operators")
-
-    diagrams = Diagrams(MAX_STEPS, f"{place}: the formula takes more than the limit of {MAX_STEPS:,} steps to compile")
-    diagrams.spend(len(nodes) * len(letters))
-    readings: list[tuple[dict[int, int], dict[int, int]]] = [(_read(nodes, x, diagrams), {}) for x in letters]
-    start = diagrams.variable(2 * (len(nodes) - 1))
-
-    def successors(state: int) -> list[int]:
-        if pay == "first" and diagrams.holds_when_all_false(state):
-            state = FALSE
-        return [diagrams.substitute(state, *reading) for reading in readings]
-
-    refusal = f"{place}: the formula needs more than the limit of {MAX_STATES:,} machine states"
-    states, next_state = explore(start, successors, MAX_STATES, refusal)
-    satisfied = np.array([diagrams.holds_when_all_false(state) for state in states])
-    if pay == "end":
-        return RewardMachine(next_state, np.zeros(next_state.shape), satisfied).minimised()
-    return RewardMachine(next_state, satisfied[next_state]).minimised()
+    return _compile(formula, "ltlf", alphabet, pay, place or Place("formula"))
 
 
-def _read(nodes: list[Node], letter: frozenset[str], diagrams: Diagrams) -> dict[int, int]:
-    """For each claim, what it requires of later steps if the next label is `letter`."""
-    required = {ANY_NEXT_STEP: TRUE}
-    choose, negate, claim = diagrams.choose, diagrams.negate, diagrams.variable
-    for i, node in enumerate(nodes):
-        a, b, *_ = *(required[2 * operand] for operand in node.operands), FALSE, FALSE
-        match node.operator:
-            case "proposition":
-                holds = TRUE if node.name in letter else FALSE
-            case "true":
-                holds = TRUE
-            case "false":
-                holds = FALSE
-            case "last":
-                holds = negate(claim(ANY_NEXT_STEP))
-            case "negation":
-                holds = negate(a)
-            case "both":
-                holds = choose(a, b, FALSE)
-            case "either":
-                holds = choose(a, TRUE, b)
-            case "implies":
-                holds = choose(a, b, TRUE)
-            case "iff":
-                holds = choose(a, b, negate(b))
-            case "next":
-                holds = claim(2 * node.operands[0])
-            case "weak_next":
-                holds = negate(claim(2 * node.operands[0] + 1))
-            case "eventually":
-                holds = choose(a, TRUE, claim(2 * i))
-            case "always":
-                holds = choose(a, negate(claim(2 * i + 1)), FALSE)
-            case "until":
-                holds = choose(b, TRUE, choose(a, claim(2 * i), FALSE))
-            case "release":
-                holds = choose(b, choose(a, TRUE, negate(claim(2 * i + 1))), FALSE)
-        required[2 * i], required[2 * i + 1] = holds, negate(holds)
-    return required
+def compile_ldlf(
+    formula: str, alphabet: AlphabetLike, pay: str = "end", *, place: Place | None = None
+) -> RewardMachine:
+    """`compile_ltlf` for LDLf, whose formulas hold regular expressions: `<true*; a; true*; b> end`."""
+    return _compile(formula, "ldlf", alphabet, pay, place or Place("formula"))
+
+
+def too_many_states(place: Place) -> str:
+    return f"{place}: the formula needs more than the limit of {MAX_STATES:,} machine states"
+
+
+def _compile(formula: str, logic: str, alphabet: AlphabetLike, pay: str, place: Place) -> RewardMachine:
+    letters, pay = as_alphabet(alphabet), checks.choice("pay", pay, PAY)
+    progression = Progression(formula, logic, dict.fromkeys(propositions(letters)), place)
+    kinds: dict[frozenset[str], int] = {}  # labels that agree on the formula's propositions are read once
+    columns = [kinds.setdefault(letter.intersection(progression.variables), len(kinds)) for letter in letters]
+
+    def successors(state: State) -> list[State]:
+        state = (FALSE,) if pay == "first" and progression.satisfied(state) else state
+        return [progression.after(state, letter) for letter in kinds]
+
+    states, next_state = explore(progression.start, successors, MAX_STATES, too_many_states(place))
+    machine = _without_own_start(paying(next_state, np.array([*map(progression.satisfied, states)]), pay).minimised())
+    return RewardMachine(machine.next_state[:, columns], machine.reward[:, columns], machine.final)
+
+
+def _without_own_start(machine: RewardMachine) -> RewardMachine:
+    """A formula says nothing of the empty trace, so `final` alone need not set the start apart."""
+    moves, reward = machine.next_state, machine.reward
+    alike = (moves == moves[0]).all(axis=1) & (reward == reward[0]).all(axis=1)
+    if (moves == 0).any():
+        return machine
+    states, table = explore(int(np.flatnonzero(alike)[-1]), lambda state: moves[state].tolist())
+    return RewardMachine(table, reward[states], machine.final[states])

@@ -1,7 +1,7 @@
 """Binary decision diagrams with a budget of work. Equal Boolean functions get the same number."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from gym_nmrdp.checks import InputError
 
@@ -49,6 +49,15 @@ class Diagrams:
             low, high = self.substitute(low, replacements, done), self.substitute(high, replacements, done)
             done[function] = self.choose(replacements[index], high, low)
         return done.get(function, function)
+
+    def top(self, functions: Iterable[int]) -> int:
+        """The largest variable that any of these depends on."""
+        return max(self._nodes[function][0] for function in functions)
+
+    def given(self, function: int, top: int, value: bool) -> int:
+        """With a value for the variable `top`, which no variable of the function exceeds."""
+        node = self._nodes[function]
+        return node[1 + value] if node[0] == top else function
 
     def holds_when_all_false(self, function: int) -> bool:
         while function > TRUE:

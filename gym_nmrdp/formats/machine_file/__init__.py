@@ -1,17 +1,24 @@
-"""Machine files: our JSON format, which round-trips exactly, and Toro Icarte's text format."""
+"""Machine files: our JSON format, Toro Icarte's text format, DOT and HOA. docs/tasks.md describes them."""
 
 import json
+import re
 
 from gym_nmrdp import checks
 from gym_nmrdp.alphabet import Alphabet, AlphabetLike, as_alphabet, label_name, numbered
 from gym_nmrdp.formats.files import PathLike, replacing
+from gym_nmrdp.formats.machine_file.dot_graph import parse_dot
 from gym_nmrdp.formats.machine_file.edge_list import parse_edge_list
 from gym_nmrdp.formats.machine_file.edges import check_machine_size
+from gym_nmrdp.formats.machine_file.hoa import parse_hoa
 from gym_nmrdp.formats.schema import Document, Table
 from gym_nmrdp.machine import RewardMachine
+from gym_nmrdp.machine.accepting import PAY, paying
 
 FORMAT, VERSION = "gym-nmrdp machine", 1
 MAX_BYTES = 256 * 2**20
+_OPENING = re.compile(
+    r"(?:\s+|/\*.*?\*/|(?://|#)[^\n]*)*+(HOA:|(?:strict\s+)?(?:di)?graph\b|\{)", re.DOTALL | re.IGNORECASE
+)
 
 
 class MachineFile(Table):
@@ -43,18 +50,32 @@ def write_machine(machine: RewardMachine, path: PathLike, alphabet: AlphabetLike
         file.write(("{\n" + ",\n".join(f'  "{key}": {value}' for key, value in fields.items()) + "\n}\n").encode())
 
 
-def read_machine(path: PathLike, alphabet: AlphabetLike | None = None) -> RewardMachine:
-    """Read either format. Label l of the result is `alphabet[l]`; our format may be read without one."""
-    document = Document(path, MAX_BYTES)
-    letters = None if alphabet is None else as_alphabet(alphabet)
-    if document.text.lstrip().startswith("{"):
-        return _parse_json(document, letters)
-    if letters is None:
+def read_machine(path: PathLike, alphabet: AlphabetLike | None = None, pay: str | None = None) -> RewardMachine:
+    """The format is told from the content. Label l of the result is `alphabet[l]`; our own files need none.
+
+    `pay` turns accepting states into reward as for a formula, and is "end" by default.
+    """
+    document, letters = Document(path, MAX_BYTES), None if alphabet is None else as_alphabet(alphabet)
+    opening, text, source = _OPENING.match(document.text), document.text, document.source
+    kind, accepts = opening[1].upper() if opening else "", False
+    if kind == "{":
+        machine, own = _parse_json(document)
+    elif kind.endswith("GRAPH"):
+        machine, own, accepts = parse_dot(text, source, letters)
+    elif letters is None:
         raise checks.InputError(f"{path}: a list of guarded edges can only be read with an alphabet")
-    return parse_edge_list(document.text, document.source, letters)
+    else:
+        machine, own, accepts = (parse_hoa if kind else parse_edge_list)(text, source, letters), letters, bool(kind)
+    if accepts:
+        machine = paying(machine.next_state, machine.final, checks.choice("pay", "end" if pay is None else pay, PAY))
+    elif pay is not None:
+        raise checks.InputError(f"{path}: pay applies to accepting states, and this machine has none")
+    return _relabelled(machine, own, letters, source)
 
 
-def _parse_json(document: Document, alphabet: Alphabet | None) -> RewardMachine:
+def _parse_json(
+    document: Document,
+) -> tuple[RewardMachine, Alphabet]:
     source = document.source
     try:
         data = json.loads(document.text)
@@ -70,6 +91,10 @@ def _parse_json(document: Document, alphabet: Alphabet | None) -> RewardMachine:
         own = as_alphabet(stored.alphabet, machine.n_labels)
     except checks.InputError as error:
         raise checks.InputError(f"{source}: {error}") from None
+    return machine, own
+
+
+def _relabelled(machine: RewardMachine, own: Alphabet, alphabet: Alphabet | None, source: str) -> RewardMachine:
     if alphabet is None or alphabet == own:
         return machine
     column = {letter: label for label, letter in enumerate(own)}

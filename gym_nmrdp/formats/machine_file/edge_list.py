@@ -1,5 +1,6 @@
-"""Toro Icarte's text format: the initial state, the list of terminal states, then an edge a line."""
+"""Toro Icarte's text format: the initial state, perhaps the list of terminal states, then an edge a line."""
 
+import re
 from functools import cache
 
 import lark
@@ -13,7 +14,8 @@ from gym_nmrdp.machine import RewardMachine
 GRAMMAR = r"""
 initial: STATE
 terminal: "[" (STATE ("," STATE)* ","?)? "]"
-edge: "(" STATE "," STATE "," GUARD "," "ConstantRewardFunction"i "(" NUMBER ")" ")" ","?
+edge: "(" STATE "," STATE "," GUARD "," reward ")" ","?
+reward: "ConstantRewardFunction"i "(" NUMBER ")" | NUMBER -> bare
 
 STATE: /-?[0-9]{1,18}(?![0-9])/
 GUARD: /'[^']*'|"[^"]*"/
@@ -23,8 +25,9 @@ GUARD: /'[^']*'|"[^"]*"/
 EXPECTED = {
     "initial": "the initial state, such as 0. A comment starts with #",
     "terminal": "the list of terminal states, such as [2] or []",
-    "edge": "an edge such as (0,1,'a&!b',ConstantRewardFunction(1))",
+    "edge": "an edge such as (0,1,'a&!b',ConstantRewardFunction(1)) or (0,1,'a',1)",
 }
+_CODE = re.compile(r"""[^'"#]*(?:'[^']*'|"[^"]*")\s*,\s*(?!ConstantRewardFunction\b)([a-z_][\w.]*)""", re.IGNORECASE)
 
 
 @cache
@@ -36,21 +39,22 @@ def parse_edge_list(text: str, source: str, alphabet: Alphabet) -> RewardMachine
     lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()[:1] not in ("", "#")]
     if len(lines) - 2 > MAX_EDGES:
         raise checks.InputError(f"{source}: {len(lines) - 2:,} edges, and the limit is {MAX_EDGES:,}")
-    kinds = ["initial", "terminal", *["edge"] * len(lines)]
-    parsed = [
-        (Place(source, n), parse(_parser(), line, kind, Place(source, n), EXPECTED[kind]))
-        for (n, line), kind in zip(lines, kinds, strict=False)
-    ]
-    if len(parsed) < 3:
-        raise checks.InputError(f"{source}: the file ends too soon. Expected {EXPECTED[kinds[len(parsed)]]}")
-    edges = [
-        Edge(
-            int(start),
-            int(end),
-            guard[1:-1],
-            checks.number(f"{place.inside(1, reward.column)}: the reward", float(reward)),
-            place.inside(1, guard.column + 1),
+    kinds = ["initial", *["terminal"] * any(line.lstrip()[0] != "(" for _, line in lines[1:2])]
+    head, parsed = len(kinds), []
+    for (n, line), kind in zip(lines, kinds + ["edge"] * len(lines), strict=False):
+        if code := _CODE.match(line):
+            where = Place(source, n, code.start(1) + 1)
+            raise checks.InputError(f"{where}: the reward {code[1]} is code, which is never run. Give a number")
+        parsed.append((Place(source, n), parse(_parser(), line, kind, Place(source, n), EXPECTED[kind])))
+    if len(parsed) <= head:
+        raise checks.InputError(
+            f"{source}: the file ends too soon. Expected {EXPECTED['edge' if parsed else 'initial']}"
         )
-        for place, (start, end, guard, reward) in parsed[2:]
-    ]
-    return machine_from_edges(source, edges, alphabet, int(parsed[0][1][0]), set(map(int, parsed[1][1])), {})
+    edges = []
+    for place, (start, end, guard, paid) in parsed[head:]:
+        (number,) = paid.children
+        reward = checks.number(f"{place.inside(1, number.column)}: the reward", float(number))
+        edges.append(Edge(int(start), int(end), guard[1:-1], reward, place.inside(1, guard.column + 1)))
+    terminal = {int(state) for _, listed in parsed[1:head] for state in listed}
+    bare = all(edge[3].data == "bare" for _, edge in parsed[head:])  # that dialect leaves out the loops
+    return machine_from_edges(source, edges, alphabet, int(parsed[0][1][0]), terminal, {}, "stay" if bare else None)

@@ -19,13 +19,14 @@ MAX_TABLE_ENTRIES = 10_000_000
 
 
 class Edge(NamedTuple):
-    """`place` is where the guard stands."""
+    """`place` is where the guard stands. A reader that has worked out which labels it `matches` [L] gives them."""
 
     source: int
     target: int
     guard: str
     reward: float
     place: Place
+    matches: Bools | None = None
 
 
 def check_machine_size(source: str, n_states: int, n_labels: int) -> None:
@@ -44,13 +45,15 @@ def machine_from_edges(
     terminal: Collection[int],
     final: Mapping[int, float],
     otherwise: str | None = None,
+    deterministic: bool = False,
 ) -> RewardMachine:
-    """The first edge that matches wins, and terminal states absorb and pay nothing more.
+    """The first edge that matches wins; if `deterministic`, a second that differs is refused. Terminal states absorb
+    and pay nothing more.
 
     A label that matches no edge makes the machine "stay" or "fail" (absorb and pay 0). With `otherwise` unsaid it
     fails, with a warning. States are numbered: the initial one, the others in order, then any failure state.
     """
-    named = {state for edge in edges for state in edge[:2]} | set(terminal)
+    named = {state for edge in edges for state in edge[:2]} | set(terminal) | set(final if deterministic else ())
     for state in (initial, *final):
         if state not in named:
             raise checks.InputError(f"{source}: state {state} is in no edge")
@@ -60,26 +63,28 @@ def machine_from_edges(
 
     next_state, reward = np.repeat(np.arange(U + 1)[:, None], L, axis=1), np.zeros((U + 1, L))
     winner = np.full((U, L), -1)
-    truth = {name: np.array([name in letter for letter in alphabet]) for name in propositions(alphabet)}
+    truth = truth_table(alphabet)
     guards: dict[str, Bools] = {}
     overlaps = []
     for index, edge in enumerate(edges):
-        if edge.guard not in guards:
-            guards[edge.guard] = _matches(edge, truth, L)
+        if edge.matches is None and edge.guard not in guards:
+            guards[edge.guard] = guard_matches(edge.guard, truth, L, edge.place)
         if edge.source in terminal:
             continue
-        u, matches = number[edge.source], guards[edge.guard]
-        if (taken := np.flatnonzero(matches & (winner[u] >= 0))).size:
+        u, matches = number[edge.source], guards[edge.guard] if edge.matches is None else edge.matches
+        differs = (next_state[u] != number[edge.target]) | (reward[u] != edge.reward) | (not deterministic)
+        if (taken := np.flatnonzero(matches & (winner[u] >= 0) & differs)).size:
             overlaps.append((edge, edges[winner[u, taken[0]]], alphabet[taken[0]]))
         free = matches & (winner[u] < 0)
         winner[u, free], next_state[u, free], reward[u, free] = index, number[edge.target], edge.reward
     if overlaps:
         later, earlier, letter = overlaps[0]
-        _warn(
-            f"{later.place}: the guards {earlier.guard!r} and {later.guard!r} overlap on the label "
-            f"{label_name(letter)}, and the first wins",
-            len(overlaps),
+        clash = (
+            f"{later.place}: the guards {earlier.guard!r} and {later.guard!r} overlap on the label {label_name(letter)}"
         )
+        if deterministic:
+            raise checks.InputError(f"{clash}, so the automaton is not deterministic")
+        _warn(f"{clash}, and the first wins", len(overlaps))
 
     unmatched = (winner < 0) & np.array([name not in terminal for name in names])[:, None]
     fails = bool(unmatched.any()) and otherwise != "stay"
@@ -100,9 +105,13 @@ def _warn(message: str, count: int) -> None:
     warnings.warn(message + (f" ({count - 1} more like it)" if count > 1 else ""), checks.TaskWarning, stacklevel=5)
 
 
-def _matches(edge: Edge, truth: Mapping[str, Bools], n_labels: int) -> Bools:
+def truth_table(alphabet: Alphabet) -> dict[str, Bools]:
+    return {name: np.array([name in letter for letter in alphabet]) for name in propositions(alphabet)}
+
+
+def guard_matches(guard: str, truth: Mapping[str, Bools], n_labels: int, place: Place) -> Bools:
     values: list[Bools] = []
-    for node in parse_formula(edge.guard, "guard", list(truth), edge.place):
+    for node in parse_formula(guard, "guard", truth, place):
         operands = [values[operand] for operand in node.operands]
         match node.operator:
             case "proposition":

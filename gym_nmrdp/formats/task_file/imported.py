@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 from gym_nmrdp import checks
@@ -48,9 +49,37 @@ class ImportedWorld:
                 "Set max_episode_steps in options to choose"
             )
             warnings.warn(f"{source}: {message}", checks.TaskWarning, stacklevel=3)
-        next_state = np.column_stack([machine.next_state, np.arange(machine.n_states)])
-        idle = RewardMachine(next_state, np.pad(machine.reward, ((0, 0), (0, 1))), machine.final)
-        return NMRDP.from_world(self.world, idle, horizon, alphabet=(*self.alphabet, ENDED), layout=self.layout)
+        return NMRDP.from_world(
+            self.world,
+            _idle_after(machine, len(self.alphabet)),
+            horizon,
+            alphabet=(*self.alphabet, ENDED),
+            layout=self.layout,
+        )
+
+
+def idle_once_ended(machine: RewardMachine, world: World) -> RewardMachine:
+    """For a machine that was made for all of a world's labels, "(ended)" included."""
+    fits = world.labelling.ended.any() and machine.n_labels == world.labelling.n_labels
+    return _idle_after(machine, machine.n_labels - 1) if fits else machine
+
+
+def _idle_after(machine: RewardMachine, n_labels: int) -> RewardMachine:
+    next_state = np.column_stack([machine.next_state[:, :n_labels], np.arange(machine.n_states)])
+    return RewardMachine(next_state, np.pad(machine.reward[:, :n_labels], ((0, 0), (0, 1))), machine.final)
+
+
+def built_in_world(name: str, labels: Mapping[str, Any], options: Mapping[str, Any]) -> NMRDP | None:
+    """The task behind one of our own ids, or None for any other."""
+    spec = gym.registry.get(name)
+    if spec is None or not str(spec.entry_point).startswith("gym_nmrdp.") or "task" not in spec.kwargs:
+        return None
+    if labels:
+        raise checks.InputError(f"{name} has labels of its own, so it takes no others")
+    if "discount" in options:
+        raise checks.InputError("discount goes at the top of the file, and not in options")
+    task: NMRDP = gym.make(name, **options).get_wrapper_attr("task")
+    return task
 
 
 def import_world(

@@ -12,6 +12,7 @@ from nmrdp_agents.models.features import Features
 from nmrdp_agents.models.ridge import Ridge
 from nmrdp_agents.models.step_rewards import StepRewards
 from nmrdp_baselines.experiment.knowledge import setting_of
+from nmrdp_baselines.experiment.terms import Terms
 from oracles import all_episodes, random_dense, random_policy
 
 pytestmark = pytest.mark.kernels
@@ -63,7 +64,7 @@ def test_counts_grow_with_the_outcomes_seen():
 
 def test_step_rewards_are_a_bayesian_regression():
     task = random_dense(2, base="none").task()
-    setting, next_state = setting_of(task, 1, "step", noise=2.0), task.machine.next_state
+    setting, next_state = setting_of(task, Terms(1, "step", noise=2.0)), task.machine.next_state
     model, rows, targets = StepRewards(setting, Structure(next_state, "nothing")), [], []
     for episode in uniform_episodes(task, 8):
         u = episode.memory_states(next_state)
@@ -89,7 +90,7 @@ def test_step_rewards_are_a_bayesian_regression():
 @pytest.mark.parametrize("kind", ["edges", "product"])
 def test_a_policys_features_are_the_mean_of_its_episodes(kind):
     task = random_dense(2, base="pair").task()
-    features = Features(setting_of(task, 1, "step", 0), Structure(task.machine.next_state, "pair"), kind)
+    features = Features(setting_of(task, Terms(1, "step", 0)), Structure(task.machine.next_state, "pair"), kind)
     expected = features.of_policy(task.world, Policy(np.full((4, 3, 3, 2), 0.5), task.machine.next_state))
     sampled = np.mean([features.of_episode(episode) for episode in uniform_episodes(task, 3000)], axis=0)
     assert sampled == pytest.approx(expected, abs=0.06)
@@ -99,7 +100,7 @@ def test_a_policys_features_are_the_mean_of_its_episodes(kind):
 def test_second_moments_match_enumeration(seed):
     dense = random_dense(seed, S=2, H=3, base="pair")
     task, policy = dense.task(), random_policy(dense, seed)
-    features = Features(setting_of(task, 1, "step", 0), Structure(dense.next_state, "pair"), "edges")
+    features = Features(setting_of(task, Terms(1, "step", 0)), Structure(dense.next_state, "pair"), "edges")
     episodes, chances = zip(*all_episodes(dense, policy), strict=True)
     x = np.array([features.of_episode(episode) for episode in episodes])
     mean, square = features.second_moments(task.world, policy)

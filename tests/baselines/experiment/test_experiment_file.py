@@ -25,7 +25,7 @@ def test_lists_are_swept_and_inner_values_win(read):
     ).jobs
     assert len({job.key for job in jobs}) == len(jobs) == 2 * 2 * (2 * 2 + 1)
     assert {job.task.task.horizon for job in jobs} == {2, 3}
-    assert {(job.name, job.episodes, job.seed, job.feedback) for job in jobs} == {
+    assert {(job.name, job.terms.episodes, job.seed, job.terms.feedback) for job in jobs} == {
         ("mine", 8, 9, "trajectory"),
         *((f"ucbvi:bonus={bonus}", 7, seed, "step") for bonus in ("bernstein", "hoeffding") for seed in (0, 1)),
     }
@@ -36,7 +36,7 @@ def test_unfit_cases_are_skipped_only_on_request(read):
     with pytest.raises(InputError, match="skip_unfit"):
         read(both)
     jobs, skipped = read(both + "skip_unfit = true\n")
-    assert ({job.feedback for job in jobs}, list(skipped)) == ({"step"}, ["ucbvi"])
+    assert ({job.terms.feedback for job in jobs}, list(skipped)) == ({"step"}, ["ucbvi"])
 
 
 @pytest.mark.parametrize(

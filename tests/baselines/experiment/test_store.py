@@ -13,6 +13,7 @@ from nmrdp_baselines import load_results
 from nmrdp_baselines.experiment import provenance, store, sweep
 from nmrdp_baselines.experiment.jobs import NamedTask, checked_jobs
 from nmrdp_baselines.experiment.options import described
+from nmrdp_baselines.experiment.terms import Terms
 
 LOCK = NamedTask.make("NMRDP-Lock-v0", {})
 AGENT = """
@@ -43,7 +44,7 @@ def mine(tmp_path, monkeypatch):
 
 
 def key(agent, **options):
-    return checked_jobs(LOCK, agent, options, 2, [0], "step", 0)[0].key
+    return checked_jobs(LOCK, agent, options, Terms(2), [0])[0].key
 
 
 def test_a_key_follows_the_code_that_the_agent_imports_and_no_address(mine, tmp_path):
@@ -98,7 +99,7 @@ def test_a_worker_shares_no_option_and_cannot_write_to_the_task(nmrdp, mine, tmp
 
 def stored(folder, agent="machine-psrl"):
     (folder / "runs").mkdir(exist_ok=True)
-    (job,) = checked_jobs(LOCK, agent, {}, 3, [0], "step", 0)
+    (job,) = checked_jobs(LOCK, agent, {}, Terms(3), [0])
     store.write_run(folder, job, job.execute(), 1.0, {})
     return store.path_of(folder, job)
 
@@ -155,7 +156,7 @@ def test_no_command_overwrites_a_file_that_is_not_its_own(nmrdp, tmp_path, monke
 def test_a_run_that_outlasts_its_siblings_is_named_once(monkeypatch):
     clock = iter([0, 9, 16, 99])
     monkeypatch.setattr(sweep.time, "monotonic", lambda: next(clock))
-    (quick, slow), watch = checked_jobs(LOCK, "uniform", {}, 2, [0, 1], "step", 0), sweep.LateRuns()
+    (quick, slow), watch = checked_jobs(LOCK, "uniform", {}, Terms(2), [0, 1]), sweep.LateRuns()
     watch.finished(quick, 3.0)
     said = [watch.newly_late([slow]) for _ in range(4)]
     assert said == [[], [], [f"still running after 16 s: {slow}. Others took up to 3 s"], []]

@@ -10,7 +10,8 @@ import scipy.stats
 from nmrdp_baselines import Result, load_results
 from nmrdp_baselines.experiment import store
 from nmrdp_baselines.experiment.jobs import NamedTask, checked_jobs
-from nmrdp_baselines.report import figures, frame, statistics, tables
+from nmrdp_baselines.experiment.terms import Terms
+from nmrdp_baselines.report import frame, statistics, style, tables
 
 HOSTILE = r"=_<script>$\input{x}$|%&../"
 K = 400
@@ -20,7 +21,7 @@ def stock(folder, task, agent, curves, told=(), estimator="exact", length=3):
     """Store made-up runs, on a task where uniform play loses 2 an episode."""
     (folder / "runs").mkdir(exist_ok=True)
     named = NamedTask.make("NMRDP-Lock-v0", {"length": length}, task)
-    for job, curve in zip(checked_jobs(named, "uniform", {}, K, range(len(curves)), "step", 0), curves, strict=True):
+    for job, curve in zip(checked_jobs(named, "uniform", {}, Terms(K), range(len(curves))), curves, strict=True):
         result = Result(np.diff(curve, prepend=0), np.zeros(K), estimator, 3.0, 1.0, told, {})
         store.write_run(folder, replace(job, agent=agent, name=agent), result, 1.0, {})
 
@@ -85,8 +86,8 @@ def test_names_stay_text_and_the_page_needs_no_other_file(nmrdp, tmp_path):
 def test_with_many_agents_no_row_mixes_knowledge_or_repeats_a_look(tmp_path):
     for number in range(12):
         stock(tmp_path, "task", f"agent {number}", [np.arange(K)], told=("dynamics",) * (number < 3))
-    looks = figures.looks(frame.load_curves(tmp_path))
-    for cue in ("color", "marker"):
+    looks = style.looks(frame.load_curves(tmp_path))
+    for cue in ("color", "marker", "linestyle"):
         assert len({(look.row, look.line[cue]) for look in looks.values()}) == 12
     assert {looks[f"agent {n}"].row for n in range(3)}.isdisjoint(looks[f"agent {n}"].row for n in range(3, 12))
 
