@@ -6,7 +6,7 @@ import sys
 import numpy as np
 
 from common import in_parallel, print_table, run_parts
-from gym_nmrdp import NMRDP, Policy, RewardMachine, make_task
+from gym_nmrdp import NMRDP, Policy, make_task
 from gym_nmrdp.env.sampling import play
 from nmrdp_agents import Episode
 from nmrdp_baselines import run
@@ -21,11 +21,7 @@ TITLES = "episodes K", "machine states U", "horizon H", "noise on an episode's t
 
 
 def inflated(copies: int, horizon: int) -> NMRDP:
-    """Sequence with a machine that also counts steps modulo `copies`: more states, and the same rewards."""
-    task = make_task("NMRDP-Sequence-v0")
-    machine, U = task.machine, task.machine.n_states
-    next_state = np.vstack([machine.next_state + U * ((copy + 1) % copies) for copy in range(copies)])
-    return NMRDP.from_world(task.world, RewardMachine(next_state, np.tile(machine.reward, (copies, 1))), horizon)
+    return make_task("NMRDP-Sequence-v0", copies=copies, horizon=horizon)
 
 
 def cumulative(agent: str, seed: int, changes: dict) -> np.ndarray:

@@ -160,7 +160,7 @@ def warn_if_never_paid(task: NMRDP, name: object) -> NMRDP:
         pays[x.sources, out.label[x.outcomes]].any() for x in frontiers(task.world, machine.next_state, task.horizon)
     ):
         message = f"{name}: no policy can ever be paid by the machine within {task.horizon} steps"
-        warnings.warn(message, checks.TaskWarning, stacklevel=3)
+        warnings.warn(message, checks.TaskWarning, stacklevel=4)
     return task
 
 

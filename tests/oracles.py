@@ -20,11 +20,12 @@ class Dense:
     reward: np.ndarray
     final: np.ndarray
     horizon: int
+    discount: float = 1.0
 
     def task(self, **changes):
         d = replace(self, **changes)
         machine = RewardMachine(d.next_state, d.reward, d.final)
-        return NMRDP(d.transitions, d.initial, d.labels, machine, d.horizon, d.base)
+        return NMRDP(d.transitions, d.initial, d.labels, machine, d.horizon, d.base, discount=d.discount)
 
     def label(self, s, a, t):
         return self.labels[{1: (t,), 2: (s, a), 3: (s, a, t)}[self.labels.ndim]]
@@ -34,13 +35,13 @@ class Dense:
 
     def total(self, history):
         u, total = 0, 0.0
-        for step in history:
-            total += self.base_reward(*step) + self.reward[u, self.label(*step)]
+        for h, step in enumerate(history):
+            total += self.discount**h * (self.base_reward(*step) + self.reward[u, self.label(*step)])
             u = self.next_state[u, self.label(*step)]
-        return total + self.final[u]
+        return total + self.discount ** (len(history) - 1) * self.final[u]
 
 
-def random_dense(seed, S=3, A=2, U=3, L=3, H=4, base="any"):
+def random_dense(seed, S=3, A=2, U=3, L=3, H=4, base="any", discount=1.0):
     rng = np.random.default_rng(seed)
     weights = rng.random((S, A, S)) * (rng.random((S, A, S)) < 0.6)
     weights[np.arange(S)[:, None], np.arange(A), rng.integers(S, size=(S, A))] += 0.2
@@ -54,11 +55,19 @@ def random_dense(seed, S=3, A=2, U=3, L=3, H=4, base="any"):
         rng.normal(size=(U, L)),
         rng.normal(size=U),
         H,
+        discount,
     )
 
 
 seeds = st.integers(0, 2**16)
-dense_tasks = st.builds(random_dense, seeds, S=st.integers(1, 3), U=st.integers(1, 3), H=st.integers(1, 4))
+dense_tasks = st.builds(
+    random_dense,
+    seeds,
+    S=st.integers(1, 3),
+    U=st.integers(1, 3),
+    H=st.integers(1, 4),
+    discount=st.sampled_from([1.0, 0.9, 0.3]),
+)
 
 
 def random_policy(dense, seed, M=2):

@@ -5,14 +5,14 @@ replays each step from every machine state. `hrm` learns an option for each edge
 step, and Q-learns which option to follow. All need per-step rewards.
 Guarantee: none on regret. Options are greedy for their own edge, so `hrm` may end short of the optimum.
 Departures: the horizon is not taken for a terminal state. `hrm` has no option for an edge into a dead end, and has one
-for staying where that pays or where there is no other.
+for staying where that pays or where there is no other. Its `shaping` applies to the choice of options alone.
 """
 
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from gym_nmrdp.arrays import Floats, Ints, inline_kernel, kernel
+from gym_nmrdp.arrays import Bools, Floats, Ints, inline_kernel, kernel
 from gym_nmrdp.machine import RewardMachine
 from gym_nmrdp.policy import Policy
 from nmrdp_agents.planners.stepwise import STOPPED, Replay, Stepwise, greedy
@@ -82,7 +82,8 @@ class HRM(Stepwise):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._replay = Replay(self.setting, self.machine, self._gamma, self.shaping)
-        self._edges = _option_edges(self.machine)
+        self._edges, crossing = _options(self.machine)
+        self._option_pay = self.setting.scaled_reward(self.machine.reward)[self._edges[:, 0]] + OPTION_BONUS * crossing
         self._bounds = self._edges[:, 0].searchsorted(np.arange(self.machine.n_states + 1)).tolist()
         self.q, self.choices = self.table(len(self._edges), self.setting.n_actions), self.table(len(self._edges))
 
@@ -93,7 +94,7 @@ class HRM(Stepwise):
     def learn(self, step: Step, reward: float, draw: float) -> int:
         (_, u, _, reached, v, label, ending), replay, (rate, gamma, epsilon) = step, self._replay, self._rates
         base, stopped = replay.base(step, reward), ending == STOPPED
-        _learn_options(self.q, self._edges, self.machine.next_state, replay.paid, step, base, self._rates)
+        _learn_options(self.q, self._edges, self.machine.next_state, self._option_pay, step, base, self._rates)
         self._earned += self._weight * (reward - replay.potential[u] if stopped else base + replay.paid[u, label])
         self._weight *= gamma
         if ending or v != u or self._stays:
@@ -114,14 +115,16 @@ class HRM(Stepwise):
         self._from, self._earned, self._weight, self._stays = state, 0.0, 1.0, self._edges[self._option, 1] == u
 
 
-def _option_edges(machine: RewardMachine) -> Ints:
-    """Pairs of machine states [options, 2], in order."""
+def _options(machine: RewardMachine) -> tuple[Ints, Bools]:
+    """Pairs of machine states [options, 2], in order, and the labels [options, L] that earn each one's bonus."""
     dead = machine.terminal_states() & (machine.final <= machine.final.min())
-    edges = []
+    edges, crossing = [], []
     for u, (targets, rewards) in enumerate(zip(machine.next_state, machine.reward, strict=True)):
         useful = (rewards > rewards.min()) | ((targets != u) & ~dead[targets])
-        edges += [(u, v) for v in np.unique(targets[useful]).tolist() or [u]]
-    return np.array(edges)
+        for v in np.unique(targets[useful]).tolist() or [u]:
+            edges.append((u, v))
+            crossing.append(useful & (targets == v) & (v != u))
+    return np.array(edges), np.array(crossing)
 
 
 @inline_kernel
@@ -181,10 +184,7 @@ def _learn_options(
 ) -> None:
     (s, actual, a, reached, _, label, ending), (rate, gamma, _) = step, rates
     for option in range(len(edges)):
-        u, goal = edges[option, 0], edges[option, 1]
-        v, target = next_state[u, label], base + paid[u, label]
-        if v != u:
-            target += OPTION_BONUS * (v == goal)
-        elif ending != STOPPED or u != actual:
+        u, target = edges[option, 0], base + paid[option, label]
+        if next_state[u, label] == u and (ending != STOPPED or u != actual):
             target += gamma * _top(q[reached, option])
         q[s, option, a] += rate * (target - q[s, option, a])

@@ -8,7 +8,7 @@ from gym_nmrdp.machine import RewardMachine
 
 MAX_LISTED = 4
 VERSION = 1
-PLAIN_NAME = r'[^\s,/"]+'
+OPEN, CLOSE = "\u2039", "\u203a"  # around a name that would otherwise read as a list, a reward or a phrase
 
 
 def edge_captions(
@@ -58,7 +58,7 @@ def _written(number: float, digits: str) -> str:
 
 
 def _listable(name: str) -> str:
-    return name if re.fullmatch(PLAIN_NAME, name) and name != "any" else json.dumps(name, ensure_ascii=False)
+    return OPEN + name + CLOSE if re.search(r"[,/]|^(any$|all but |\s)|\s$", name) else name
 
 
 def quoted(text: str) -> str:

@@ -11,6 +11,8 @@ from gym_nmrdp import checks
 from gym_nmrdp.arrays import Bools, Floats, Immutable, Ints
 from gym_nmrdp.machine import automata
 
+MAX_COPIES = 1000
+
 
 class MachineTables(NamedTuple):
     """A true or a believed machine, as kernels take it.
@@ -77,6 +79,12 @@ class RewardMachine(Immutable):
         moves = np.unique(classes, return_index=True)[1][classes][self.next_state]
         states, table = automata.explore(0, lambda state: moves[state].tolist())
         return RewardMachine(table, self.reward[states], self.final[states])
+
+    def inflated(self, copies: int) -> "RewardMachine":
+        """The same rewards from `copies` times as many states: it also counts the steps, modulo `copies`."""
+        U, copies = self.n_states, checks.integer("copies", copies, 1, MAX_COPIES)
+        next_state = np.vstack([self.next_state + U * ((copy + 1) % copies) for copy in range(copies)])
+        return RewardMachine(next_state, np.tile(self.reward, (copies, 1)), np.tile(self.final, copies))
 
     def terminal_states(self) -> Bools:
         """[U]: whether a state pays nothing more, and no word changes its `final`."""

@@ -13,13 +13,20 @@ SHORTCUT_CHANCE, SIDE_REWARD_CHANCE = 0.3, 0.2
 
 
 def random_machine(
-    states: int = 4, letters: int = 3, size: int = 3, slip: float = 0.1, horizon: int = 30, machine_seed: int = 0
+    states: int = 4,
+    letters: int = 3,
+    size: int = 3,
+    slip: float = 0.1,
+    horizon: int = 30,
+    machine_seed: int = 0,
+    copies: int = 1,
 ) -> NMRDP:
     """Earn what a random minimal machine pays, on a grid with its letters in random cells.
 
     A cycle runs through all the machine's `states`, on letters that differ from one edge to the next, and closing
     it pays 1. Each other letter leads to a random state with chance 0.3, and otherwise changes nothing. One in
     five of the edges that change the state pays an amount from -0.5 to 0.5. Empty cells change nothing.
+    Each number of `states` is another task, with its own V*. `copies` multiplies the states and changes no reward.
     """
     U, size = checks.integer("states", states, 2, 200), checks.integer("size", size, 2, MAX_SIDE)
     letters = checks.integer("letters", letters, 2, min(26, size * size - 1))
@@ -32,7 +39,7 @@ def random_machine(
     start, *cells = (divmod(int(cell), size) for cell in rng.permutation(size * size)[: letters + 1])
     names = string.ascii_lowercase[:letters]
     floor, marks = np.ones((size, size), dtype=bool), dict(zip(cells, names, strict=True))
-    return NMRDP.on_grid(Grid(floor, start, marks), grid_alphabet(names), machine, horizon, slip)
+    return NMRDP.on_grid(Grid(floor, start, marks), grid_alphabet(names), machine.inflated(copies), horizon, slip)
 
 
 def _draw_machine(U: int, letters: int, rng: np.random.RandomState) -> RewardMachine:

@@ -10,7 +10,7 @@ from gym_nmrdp.world.grid import MAX_SIDE, Grid, grid_alphabet
 CORNERS = "abcd"
 
 
-def sequence(size: int = 3, sequence: str = "abc", slip: float = 0.2, horizon: int = 30) -> NMRDP:
+def sequence(size: int = 3, sequence: str = "abc", slip: float = 0.2, horizon: int = 30, copies: int = 1) -> NMRDP:
     """Visit the corners of a slippery grid in order, again and again.
 
     a is top left, b bottom right, c top right and d bottom left. Each completed sequence pays 1.
@@ -32,4 +32,4 @@ def sequence(size: int = 3, sequence: str = "abc", slip: float = 0.2, horizon: i
     marks = {(0, 0): "a", (end, end): "b", (0, end): "c", (end, 0): "d"}
     floor, start = np.ones((size, size), dtype=bool), (size // 2, size // 2)
     machine = RewardMachine(next_state, reward)
-    return NMRDP.on_grid(Grid(floor, start, marks), grid_alphabet(CORNERS), machine, horizon, slip)
+    return NMRDP.on_grid(Grid(floor, start, marks), grid_alphabet(CORNERS), machine.inflated(copies), horizon, slip)

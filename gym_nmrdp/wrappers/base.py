@@ -1,6 +1,6 @@
 """What the wrappers share."""
 
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import gymnasium as gym
 
@@ -23,7 +23,16 @@ class Wrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
 
 
 class Recorder(Wrapper):
-    """A direct subclass promises to leave observations, actions and the length of an episode alone."""
+    """A direct subclass promises to leave observations, actions and the length of an episode alone.
+
+    Given a vector env, it makes the wrapper `for_vectors` in its own place, if it has one.
+    """
+
+    for_vectors: ClassVar[Any] = None
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Any:
+        is_vector = isinstance(arguments[0] if arguments else keywords.get("env"), gym.vector.VectorEnv)
+        return cls.for_vectors(*arguments, **keywords) if is_vector and cls.for_vectors else super().__new__(cls)
 
 
 def inner_env(env: Env, kind: type[Inner], user: str) -> Inner:

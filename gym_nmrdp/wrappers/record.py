@@ -25,38 +25,6 @@ class _Episode:
         self.labels.append(str(label) if self._alphabet is None else label_name(self._alphabet[label]))
 
 
-class RecordEpisodes(Recorder):
-    """Writes each finished episode's labels and total reward to a new file, .csv or .jsonl.
-
-    Any env with `info["label"]` will do, or a vector env of them. Labels get the names of its alphabet, if it has one.
-    The first episode creates the file, so several envs may be given the same one. `append` admits one that exists.
-    """
-
-    def __new__(cls, env: Any = None, *arguments: Any, **keywords: Any) -> Any:
-        return RecordVectorEpisodes(env, *arguments, **keywords) if isinstance(env, VectorEnv) else super().__new__(cls)
-
-    def __init__(self, env: Env, path: PathLike, *, append: bool = False) -> None:
-        super().__init__(env, path=str(path), append=True)  # a copy made from the spec joins this log
-        self._writer, self._alphabet = LogWriter(path, checks.flag("append", append)), attribute(env, "alphabet")
-
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        self._episode, self._around = _Episode(self._alphabet), Surroundings(self)
-        return self.env.reset(seed=seed, options=options)
-
-    def step(self, action: Any) -> Step:
-        observation, reward, terminated, truncated, info = self.env.step(action)
-        self._episode.add(info.get("label"), float(reward))
-        if terminated or truncated or self._around.cut_this_step():
-            if getattr(attribute(self.env, "teller"), "withholding", False):
-                raise checks.InputError(
-                    f"a wrapper in {self.env} ended the episode before its total was shown, so it has no score. "
-                    "To cut episodes short, use TimeLimit or a shorter horizon"
-                )
-            self._writer.write(self._episode.labels, self._episode.score)
-            self._episode = _Episode(self._alphabet)
-        return observation, reward, terminated, truncated, info
-
-
 class RecordVectorEpisodes(VectorWrapper):
     """What `RecordEpisodes` makes of a vector env."""
 
@@ -88,3 +56,34 @@ class RecordVectorEpisodes(VectorWrapper):
                 self._episodes[i] = _Episode(self._alphabets[i])
         self._waiting = ended & (self.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP)
         return step
+
+
+class RecordEpisodes(Recorder):
+    """Writes each finished episode's labels and total reward to a new file, .csv or .jsonl.
+
+    Any env with `info["label"]` will do, or a vector env of them. Labels get the names of its alphabet, if it has one.
+    The first episode creates the file, so several envs may be given the same one. `append` admits one that exists.
+    """
+
+    for_vectors = RecordVectorEpisodes
+
+    def __init__(self, env: Env, path: PathLike, *, append: bool = False) -> None:
+        super().__init__(env, path=str(path), append=True)  # a copy made from the spec joins this log
+        self._writer, self._alphabet = LogWriter(path, checks.flag("append", append)), attribute(env, "alphabet")
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        self._episode, self._around = _Episode(self._alphabet), Surroundings(self)
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> Step:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        self._episode.add(info.get("label"), float(reward))
+        if terminated or truncated or self._around.cut_this_step():
+            if getattr(attribute(self.env, "teller"), "withholding", False):
+                raise checks.InputError(
+                    f"a wrapper in {self.env} ended the episode before its total was shown, so it has no score. "
+                    "To cut episodes short, use TimeLimit or a shorter horizon"
+                )
+            self._writer.write(self._episode.labels, self._episode.score)
+            self._episode = _Episode(self._alphabet)
+        return observation, reward, terminated, truncated, info

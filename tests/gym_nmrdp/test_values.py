@@ -36,7 +36,11 @@ def storm_value(dense, policy, path):
             for a, t in np.argwhere(chances[:, None] * dense.transitions[s]):
                 p, label = chances[a] * dense.transitions[s, a, t], dense.label(s, a, t)
                 v, n = dense.next_state[u, label], policy.memory[m, label] if policy else 0
-                mean += p * (dense.base_reward(s, a, t) + dense.reward[u, label] + (h == H - 1) * dense.final[v])
+                mean += (
+                    p
+                    * dense.discount**h
+                    * (dense.base_reward(s, a, t) + dense.reward[u, label] + (h == H - 1) * dense.final[v])
+                )
                 updates.append(f"{p:.17f}:(h'={h + 1})&(s'={t})&(u'={v})&(m'={n})")
             guard = f"[a{choice}] h={h} & s={s} & u={u} & m={m}"
             commands.append(f"{guard} -> {' + '.join(updates)};")
@@ -52,7 +56,7 @@ def storm_value(dense, policy, path):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_values_match_storm(seed, tmp_path):
-    dense = random_dense(seed, S=5, A=3, H=8)
+    dense = random_dense(seed, S=5, A=3, H=8, discount=(1, 0.9, 0.5)[seed // 2])
     policy, path = random_policy(dense, seed), tmp_path / "model.prism"
     assert solve(dense.task()).value == pytest.approx(storm_value(dense, None, path), abs=1e-9)
     assert evaluate(dense.task(), policy) == pytest.approx(storm_value(dense, policy, path), abs=1e-9)
@@ -93,13 +97,14 @@ def test_sampled_returns_agree_with_evaluate(seed):
     assert returns[0] == pytest.approx(dense.total(list(zip(states, actions, states[1:], strict=False))))
 
 
-def test_gaps_and_returns_of_a_batch_estimate_regret():
-    task, rng, n = random_dense(2).task(), np.random.default_rng(0), 4000
+@pytest.mark.parametrize("discount", [1, 0.6])
+def test_gaps_and_returns_of_a_batch_estimate_regret(discount):
+    task, rng, n = random_dense(2, discount=discount).task(), np.random.default_rng(0), 4000
     batch, solution, gaps, returns = Batch(task, n, rng), solve(task), 0, 0
     for h in range(task.horizon):
         actions = rng.integers(2, size=n)
         gaps = gaps + solution.gaps(np.full(n, h), batch.states, batch.machine_states, actions)
-        returns = returns + batch.step(actions)[1]
+        returns = returns + discount**h * batch.step(actions)[1]
     regret = solution.value - evaluate(task, Policy.uniform(4, 3, 2, 3))
     for samples in (gaps, solution.value - returns):
         assert abs(samples.mean() - regret) < 4 * samples.std() / np.sqrt(n)
@@ -137,3 +142,14 @@ def test_regret_below_zero_is_an_error_unless_it_is_rounding():
     assert solution.checked_regret(-1e-13) == 0
     with pytest.raises(InputError, match="no policy beats the optimum"):
         solution.checked_regret(-1e-6)
+
+
+def test_a_long_discounted_horizon_has_the_geometric_sum():
+    task = NMRDP(np.ones((1, 1, 1)), [1], [0], RewardMachine([[0]], [[2]], [5]), 5000, discount=0.9)
+    assert evaluate(task, solve(task).policy) == pytest.approx(solve(task).value, abs=1e-12) == pytest.approx(20)
+
+
+@pytest.mark.parametrize("discount", [0, 1.5, "0.9", True, float("nan")])
+def test_a_discount_out_of_range_is_refused(discount):
+    with pytest.raises(InputError, match="discount must be"):
+        make_task("NMRDP-Lock-v0", discount=discount)

@@ -30,7 +30,7 @@ class Stepwise(ABC):
     setting: Setting
     rng: np.random.Generator
     _: KW_ONLY
-    learning_rate: float = 0.1
+    learning_rate: float = 0.5
     epsilon: float = 0.1
     gamma: float | None = None
     initial: float = 2.0

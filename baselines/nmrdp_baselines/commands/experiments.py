@@ -22,7 +22,7 @@ from nmrdp_baselines.experiment import cluster, store
 from nmrdp_baselines.experiment.experiment_file import read_experiment
 from nmrdp_baselines.experiment.jobs import MAX_JOBS, Job, NamedTask, checked_jobs
 from nmrdp_baselines.experiment.sweep import Backend, sweep
-from nmrdp_baselines.experiment.terms import Terms
+from nmrdp_baselines.experiment.terms import USUAL_EPISODES, Terms
 from nmrdp_baselines.experiment.workers import available_cores, run_locally
 
 Out = Annotated[Path, typer.Option(help="The results folder. Runs that it already holds are kept.")]
@@ -33,7 +33,7 @@ def compare(  # noqa: PLR0913 (one a flag)
     task: Task,
     agents: Annotated[str, typer.Option(help="Names, with any options: ucbvi,oful:constants=theory:delta=0.1")],
     out: Out,
-    episodes: Annotated[int | None, typer.Option(help="Default: 2,000, unless --steps is given.")] = None,
+    episodes: int = USUAL_EPISODES,
     seeds: Annotated[int, typer.Option(help="Runs seeds 0 to N - 1.")] = 3,
     feedback: Annotated[str, typer.Option(help="step, trajectory or preference.")] = "step",
     noise: Annotated[float, typer.Option(help="The standard deviation on each reward shown.")] = 0.0,
@@ -50,7 +50,14 @@ def compare(  # noqa: PLR0913 (one a flag)
     if not listed:
         raise checks.InputError("--agents names no agent")
     all_seeds = range(checks.integer("seeds", seeds, 1, MAX_JOBS // len(listed)))
-    terms = Terms(episodes, feedback, noise, steps, stop_at_terminal, _parse_range(reward_range))
+    terms = Terms(
+        None if episodes == USUAL_EPISODES else episodes,
+        feedback,
+        noise,
+        steps,
+        stop_at_terminal,
+        _parse_range(reward_range),
+    )
     jobs = [job for agent in listed for job in checked_jobs(named, *agent, terms, all_seeds)]
     _carry_out(jobs, out, _local(workers))
 

@@ -94,49 +94,6 @@ class Recording:
             store.write_run(self._folder, case, result, time.perf_counter() - self._started, store.library_versions())
 
 
-class RecordRun(Recorder):
-    """Stores the episodes played on an NMRDP env, or on a vector env of them, as a run in `folder` when it is closed.
-
-    Their regret is sampled unless `playing` has declared the policy. `episodes=` or `steps=` keeps just that budget,
-    so that the run lines up with others. `options=` is a dict of the script's settings, which tells its runs apart.
-    """
-
-    def __new__(cls, env: Any = None, *arguments: Any, **keywords: Any) -> Any:
-        return RecordVectorRun(env, *arguments, **keywords) if isinstance(env, VectorEnv) else super().__new__(cls)
-
-    def __init__(self, env: Env, folder: PathLike, agent: str, seed: int = 0, **keywords: Any) -> None:
-        super().__init__(env, folder=str(folder), agent=agent, seed=seed, **keywords)
-        self._recording, self._inner = Recording(env, folder, agent, seed, **keywords), inner_env(env, NMRDPEnv, "")
-        self._around, self._under_way = Surroundings(self), False
-
-    def playing(self, act: Act | Policy | None) -> None:
-        """The episodes that start from now on follow `act`, as for `exact_regret`, and get exact regret."""
-        self._recording.gauge.declare(act)
-
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        self._end()
-        self._around = Surroundings(self)
-        return self.env.reset(seed=seed, options=options)
-
-    def step(self, action: Any) -> Step:
-        if not self._under_way and not self._inner.over and not self._inner.time:
-            self._recording.begin(self._around.outermost or self, [0])
-        step = self.env.step(action)
-        self._under_way = self._under_way or self._inner.time > 0
-        if step[2] or step[3] or self._around.cut_this_step():
-            self._end()
-        return step
-
-    def close(self) -> None:
-        self._recording.store()
-        super().close()
-
-    def _end(self) -> None:
-        if self._under_way:
-            self._under_way = False
-            self._recording.gauge.end(self._around.outermost or self, {0: self._inner.trace()})
-
-
 class RecordVectorRun(VectorWrapper):
     """What `RecordRun` makes of a vector env. Its envs must be alike. Episodes that are reset early are left out."""
 
@@ -186,3 +143,45 @@ class RecordVectorRun(VectorWrapper):
     def close(self, **keywords: Any) -> None:
         self._recording.store()
         super().close(**keywords)
+
+
+class RecordRun(Recorder):
+    """Stores the episodes played on an NMRDP env, or on a vector env of them, as a run in `folder` when it is closed.
+
+    Their regret is sampled unless `playing` has declared the policy. `episodes=` or `steps=` keeps just that budget,
+    so that the run lines up with others. `options=` is a dict of the script's settings, which tells its runs apart.
+    """
+
+    for_vectors = RecordVectorRun
+
+    def __init__(self, env: Env, folder: PathLike, agent: str, seed: int = 0, **keywords: Any) -> None:
+        super().__init__(env, folder=str(folder), agent=agent, seed=seed, **keywords)
+        self._recording, self._inner = Recording(env, folder, agent, seed, **keywords), inner_env(env, NMRDPEnv, "")
+        self._around, self._under_way = Surroundings(self), False
+
+    def playing(self, act: Act | Policy | None) -> None:
+        """The episodes that start from now on follow `act`, as for `exact_regret`, and get exact regret."""
+        self._recording.gauge.declare(act)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        self._end()
+        self._around = Surroundings(self)
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> Step:
+        if not self._under_way and not self._inner.over and not self._inner.time:
+            self._recording.begin(self._around.outermost or self, [0])
+        step = self.env.step(action)
+        self._under_way = self._under_way or self._inner.time > 0
+        if step[2] or step[3] or self._around.cut_this_step():
+            self._end()
+        return step
+
+    def close(self) -> None:
+        self._recording.store()
+        super().close()
+
+    def _end(self) -> None:
+        if self._under_way:
+            self._under_way = False
+            self._recording.gauge.end(self._around.outermost or self, {0: self._inner.trace()})

@@ -19,7 +19,7 @@ from nmrdp_baselines.experiment import catalog, knowledge
 from nmrdp_baselines.experiment.foreign import Factory, ForeignEnv, ForeignTask, any_task
 from nmrdp_baselines.experiment.playing import Arena, play_agent
 from nmrdp_baselines.experiment.result import Result
-from nmrdp_baselines.experiment.terms import Terms
+from nmrdp_baselines.experiment.terms import USUAL_EPISODES, Terms
 from nmrdp_baselines.experiment.training import TrainingEnv, play_trainer
 
 AgentLike = str | Agent | Trainer | Callable[..., Any]
@@ -31,7 +31,7 @@ _THREADS = ThreadpoolController()
 def run(
     agent: AgentLike,
     task: TaskLike | Factory,
-    episodes: int | None = None,
+    episodes: int = USUAL_EPISODES,
     seed: int = 0,
     feedback: str = "step",
     noise: float = 0.0,
@@ -42,7 +42,7 @@ def run(
     `agent` is a name from `nmrdp list`, an import path, a class (see `nmrdp_agents.protocol`), or an object
     with `plan` and `update`, or with `train`. The same arguments always give the same result.
 
-    The budget is `episodes`, by default 2,000, or `steps=`; the episode that passes that is finished.
+    The budget is `episodes` or, in its place, `steps=`; the episode that passes that is finished.
     `stop_at_terminal=True` ends a trainer's episodes as it does an env's. `reward_range=` is told in place of the
     true range. Where the agent's constructor has a parameter with one of these three names, the value goes to it.
     """
@@ -50,7 +50,7 @@ def run(
     own = () if make is None else catalog.parameters(make)
     further = {name: agent_options.pop(name) for name in FURTHER_TERMS if name in agent_options and name not in own}
     with _global_randomness_kept():
-        terms = Terms(episodes, feedback, noise, **further)
+        terms = Terms(None if episodes == USUAL_EPISODES else episodes, feedback, noise, **further)
         return Run(agent, any_task(task, {}), terms, seed, agent_options).execute()
 
 

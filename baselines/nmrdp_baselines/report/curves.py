@@ -35,7 +35,7 @@ def panels_for(runs: pd.DataFrame) -> list[Panel]:
 
 def draw_curves(axes: Axes, lines: list[Line], panel: Panel, along: str, loglog: bool = False) -> list[Line2D]:
     """Returns a labelled artist for each line, and one for the certificates if it drew any."""
-    handles, certified, finals, top, end = [], False, [], 0.0, 1
+    handles, certified, finals, top, end = [], False, list[float](), 0.0, 1
     for number, (name, runs, look) in enumerate(lines):
         x, samples = _samples(runs, panel, along, loglog)
         mean, low, high = interval(samples)

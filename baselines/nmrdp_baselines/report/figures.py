@@ -60,7 +60,8 @@ def plot_regret(
     if not isinstance(runs, pd.DataFrame) or runs.empty or not {"result", "sums"} & set(runs):
         raise InputError("plot_regret takes the frame from load_results, or some of its rows")
     runs, choices = chosen(runs, agents), Choices(loglog, against, width, title).checked()
-    runs = runs if "sums" in runs else runs.assign(sums=list(map(Sums.of, runs["result"])))
+    sums: Any = runs["sums"] if "sums" in runs else list(map(Sums.of, runs["result"]))
+    runs = runs.assign(sums=sums)
     if is_scaling(against):
         choices = choices._replace(against=scaling.column_for(runs, str(against)))
         parts, heading = scaling.families(runs, str(choices.against)), ""

@@ -83,7 +83,7 @@ def draw_scaling(axes: Axes, lines: list[Line], column: str, loglog: bool) -> li
         scale_axis(axes, side, bool(log))
     if not numeric:
         axes.set_xticks(range(len(values)), list(map(str, values)))
-    elif len(values) <= 7 and np.diff(places := np.log(values) if logs[0] else values).min() > np.ptp(places) / 12:
+    elif len(values) <= 7 and np.diff(spots := np.log(values) if logs[0] else values).min() > np.ptp(spots) / 12:
         axes.set_xticks(values, list(map(plain_number, values)))
     axes.grid(alpha=0.25)
     optimum = every.groupby(column)["optimal_value"].mean()

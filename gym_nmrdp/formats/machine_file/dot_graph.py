@@ -11,15 +11,15 @@ import numpy as np
 from gym_nmrdp import checks
 from gym_nmrdp.alphabet import Alphabet, as_alphabet, label_name
 from gym_nmrdp.arrays import Bools
-from gym_nmrdp.formats.dot import VERSION
+from gym_nmrdp.formats.dot import CLOSE, OPEN, VERSION
 from gym_nmrdp.formats.graphviz import read_graph
 from gym_nmrdp.formats.machine_file.edges import MAX_EDGES, Edge, guard_matches, machine_from_edges, truth_table
 from gym_nmrdp.formats.syntax import Place
 from gym_nmrdp.machine import RewardMachine
 
 MAX_CHARACTERS = 16 * 2**20
-_ITEM = r'"(?:\\.|[^"\\])*"|[^,/"]+'
-_CAPTION = re.compile(r'((?:"(?:\\.|[^"\\])*"|[^/"])*+)(?:/(.*))?', re.DOTALL)
+_ITEM = f"{OPEN}[^{CLOSE}]*{CLOSE}|[^,/{OPEN}]+"
+_CAPTION = re.compile(f"((?:{_ITEM}|,)*+)(?:/(.*))?", re.DOTALL)
 
 
 class Drawn(NamedTuple):
@@ -121,7 +121,7 @@ class _Captions:
     def _matches(self, inputs: str, place: Place) -> Bools:
         listed = "" if inputs == "any" else inputs.removeprefix("all but ")
         items = [x.strip() for x in re.findall(_ITEM, listed) if x.strip()]
-        names = [json.loads(x, strict=False) if x[0] == '"' else x for x in items]
+        names = [x[1:-1] if x[0] == OPEN else x for x in items]
         names = [f"l{x}" if x.isdigit() and x not in self._names else x for x in names]
         if np.isin(names, self._names).all():
             return np.asarray(np.isin(self._names, names) ^ (listed != inputs))

@@ -26,7 +26,9 @@ def behaviour(agent, task, feedback, monkeypatch):
     policies, play = [], playing.play
     with monkeypatch.context() as patch:
         patch.setattr(playing, "play", lambda *given: policies.append(given[1]) or play(*given))
-        result = run(agent, task, 40, seed=1, feedback=feedback)
+        result = run(agent, task, 40, seed=1, feedback=feedback, **{"probe-ts": {"neutral": 0}}.get(agent, {}))
+    if hasattr(result.learner, "q") and not policies:
+        return result.learner.q.tolist()
     if not policies:
         return [weights.tolist() for weights in result.learner.model.policy.parameters()]
     return [(policy.probabilities.tolist(), policy.memory.tolist()) for policy in policies]

@@ -60,7 +60,8 @@ def test_the_first_of_two_guards_wins(read):
         ("(-2)", "(__import__('os'))", "line 7, column 33"),
         ("(0.5)", "(0,5)", "line 4, column"),
         ("(0.5)", "(1e999)", "line 4.*the reward"),
-        ("[2]\n", "", "line 2.*terminal states"),
+        ("[2]\n", "[2\n", "line 2.*terminal states"),
+        ("ConstantRewardFunction(1)", "RewardControl()", "line 6, column 10: the reward RewardControl is code"),
         ("0 #", "7 #", "state 7 is in no edge"),
     ],
 )

@@ -80,7 +80,7 @@ def test_a_task_that_never_pays_warns(load):
         (MAP.replace("0.2", "1.2") + CYCLE, "line 8: world.slip is 1.2"),
         (MAP + CYCLE.replace('"b"', '"b &"'), "line 13, column 33"),
         (MAP + CYCLE + 'pay = "end"', "reward.pay does not go with reward.edges"),
-        (MAP, "needs one of ltlf, machine, edges"),
+        (MAP, "needs one of ltlf, ldlf, machine, edges"),
         (MAP + 'machine = "absent.txt"', "absent.txt: No such file"),
         ("version = 2\n" + MAP + CYCLE, "version is 2"),
         (imported("CartPole-v1", {}, 0, 1), "CartPole-v1: it has no P table"),
