@@ -18,7 +18,9 @@ from gym_nmrdp.tasks.coffee import coffee
 from gym_nmrdp.tasks.craft import craft
 from gym_nmrdp.tasks.lock import lock
 from gym_nmrdp.tasks.office import office
+from gym_nmrdp.tasks.orders import orders
 from gym_nmrdp.tasks.random_machine import random_machine
+from gym_nmrdp.tasks.recall import recall
 from gym_nmrdp.tasks.river_swim import river_swim
 from gym_nmrdp.tasks.sequence import sequence
 
@@ -33,6 +35,8 @@ TASKS: dict[str, Callable[..., NMRDP]] = {
     "NMRDP-Lock-v0": lock,
     "NMRDP-Random-v0": random_machine,
     "NMRDP-Craft-v0": craft,
+    "NMRDP-Recall-v0": recall,
+    "NMRDP-Orders-v0": orders,
 }
 REWARDS: dict[str, Callable[..., RewardMachine]] = {"ltlf": compile_ltlf, "ldlf": compile_ldlf, "machine": read_machine}
 

@@ -16,6 +16,9 @@ FINGERPRINTS = {
     "NMRDP-Charger-v0": "0d2c177b1e6c8ee1",
     "NMRDP-Lock-v0": "2a8dc2f8996c9ca0",
     "NMRDP-Random-v0": "e8ad50211e8135fd",
+    "NMRDP-Craft-v0": "b4e4e1b12c10a6e2",
+    "NMRDP-Recall-v0": "274634c56bd583ac",
+    "NMRDP-Orders-v0": "2aef99e8c8692395",
 }
 
 
