@@ -1,0 +1,125 @@
+"""Families of hidden machines with 8 to 40 states, each on a slippery 5 by 5 grid with seven marked cells.
+
+A family is a function of a seed. `machine-psrl` was tuned on seeds 0 to 3 of `SEEN`. No choice in it may be made by
+looking at `UNSEEN`.
+"""
+
+import numpy as np
+
+from gym_nmrdp import NMRDP, RewardMachine
+from gym_nmrdp.machine import automata
+from gym_nmrdp.world.grid import Grid, grid_alphabet
+
+LETTERS, HORIZON = "abcdefg", 40
+L = len(LETTERS) + 1
+
+
+def family(rules):
+    """`rules(rng)` gives a start and `step(state, letter) -> (state, reward)`, for the letters 0 to 6."""
+
+    def make(seed):
+        rng = np.random.default_rng([seed, *rules.__name__.encode()])
+        machine = None
+        while machine is None or not 8 <= machine.n_states <= 40 or machine.reward.max() <= 0:
+            machine = _machine(*rules(rng))
+        cells = [divmod(int(cell), 5) for cell in rng.permutation(25)]
+        grid = Grid(np.ones((5, 5), dtype=bool), cells[-1], dict(zip(cells, LETTERS, strict=False)))
+        return NMRDP.on_grid(grid, grid_alphabet(LETTERS), machine, HORIZON, 0.1)
+
+    make.__name__ = make.__qualname__ = rules.__name__
+    make.__doc__ = rules.__doc__
+    return make
+
+
+def _machine(start, step):
+    states, next_state = automata.explore(start, lambda u: [u, *(step(u, x)[0] for x in range(L - 1))])
+    return RewardMachine(next_state, [[0, *(step(u, x)[1] for x in range(L - 1))] for u in states]).minimised()
+
+
+@family
+def partial_order(rng):
+    """Collect four or five items, some only after others. Delivering them all pays, and starts over."""
+    items = int(rng.integers(4, 6))
+    needs = [{j for j in range(i) if rng.random() < 0.15} for i in range(items)]
+
+    def step(held, x):
+        if x == items and len(held) == items:
+            return frozenset(), 1
+        return (held | {x} if x < items and needs[x] <= held else held), 0
+
+    return frozenset(), step
+
+
+@family
+def counter(rng):
+    """Count the trips from a to b, which d forgets. Cashing in at c pays more for more of them."""
+    most = int(rng.integers(3, 7))
+
+    def step(state, x):
+        trips, loaded = state
+        if x == 0 or (x == 1 and loaded):
+            return (min(trips + x, most), x == 0), 0
+        return ((0, False), (trips / most) ** 2 * (x == 2)) if x in (2, 3) else (state, 0)
+
+    return (0, False), step
+
+
+@family
+def random_table(rng):
+    """A third of the edges lead to a random state, and a few of those pay or cost."""
+    U = int(rng.integers(8, 25))
+    moves = rng.random((U, L - 1)) < 0.3
+    table = np.where(moves, rng.integers(U, size=moves.shape), np.arange(U)[:, None])
+    paid = moves * (rng.random(moves.shape) < 0.15) * rng.choice([1, 0.5, -0.5], moves.shape)
+    return 0, lambda u, x: (int(table[u, x]), paid[u, x])
+
+
+@family
+def milestones(rng):
+    """A long word to spell again and again, which pays after every second or third letter, and most at its end."""
+    word = np.cumsum(rng.integers(1, L - 1, size=rng.integers(8, 15))) % (L - 1)
+    every = int(rng.integers(2, 4))
+
+    def step(u, x):
+        if x != word[u]:
+            return u, 0
+        return (0, 1) if u + 1 == len(word) else (u + 1, 0.5 * ((u + 1) % every == 0))
+
+    return 0, step
+
+
+@family
+def stack(rng):
+    """a and b push, and c and d pop them. A matching pop pays by its depth, and a wrong one empties the stack."""
+    depth = int(rng.integers(3, 5))
+
+    def step(held, x):
+        if x < 2:
+            return ((*held, x) if len(held) < depth else held), 0
+        if x < 4 and held:
+            return (held[:-1], len(held) / depth) if held[-1] == x - 2 else ((), 0)
+        return held, 0
+
+    return (), step
+
+
+@family
+def product(rng):
+    """Two or three small machines run side by side. Each pays its own amount for its own short word."""
+    words = [rng.choice(L - 1, rng.integers(2, 5), replace=False) for _ in range(rng.integers(2, 4))]
+    prizes = [len(word) / 4 * rng.uniform(0.5, 1) for word in words]
+
+    def step(places, x):
+        moved = [at + (word[at] == x) for at, word in zip(places, words, strict=True)]
+        paid = sum(prize for at, word, prize in zip(moved, words, prizes, strict=True) if at == len(word))
+        return tuple(int(at % len(word)) for at, word in zip(moved, words, strict=True)), paid
+
+    return (0,) * len(words), step
+
+
+SEEN, UNSEEN = (partial_order, counter, random_table), (milestones, stack, product)
+
+
+def twice_the_range(task):
+    low, high = task.reward_range
+    return low - (high - low) / 2, high + (high - low) / 2
