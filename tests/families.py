@@ -51,6 +51,19 @@ def partial_order(rng):
 
 
 @family
+def any_order(rng):
+    """Collect four or five items in any order. Delivering them all pays, once."""
+    items = int(rng.integers(4, 6))
+
+    def step(held, x):
+        if x == items and len(held) == items:
+            return held | {x}, 1
+        return (held | {x} if x < items else held), 0
+
+    return frozenset(), step
+
+
+@family
 def counter(rng):
     """Count the trips from a to b, which d forgets. Cashing in at c pays more for more of them."""
     most = int(rng.integers(3, 7))
@@ -117,7 +130,7 @@ def product(rng):
     return (0,) * len(words), step
 
 
-SEEN, UNSEEN = (partial_order, counter, random_table), (milestones, stack, product)
+SEEN, UNSEEN = (partial_order, any_order, counter, random_table), (milestones, stack, product)
 
 
 def twice_the_range(task):

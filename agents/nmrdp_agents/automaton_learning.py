@@ -18,7 +18,7 @@ import numpy as np
 from gym_nmrdp.machine import MachineTables, RewardMachine
 from gym_nmrdp.policy import Policy
 from nmrdp_agents.hidden.machine_learners import EDSMLearner, LStarLearner, MachineLearner
-from nmrdp_agents.hidden.probes import Probe, background_label, then_exploit
+from nmrdp_agents.hidden.probes import Probe, background_label, with_probe
 from nmrdp_agents.models.dirichlet import DirichletDynamics
 from nmrdp_agents.planners.controllers import Controller, QLearning, RMax
 from nmrdp_agents.planners.value_iteration import greedy_policy
@@ -26,6 +26,8 @@ from nmrdp_agents.protocol import Episode, Setting
 
 REPLAYED_EPISODES = 2000
 KNOWN_AFTER, EPSILON = 20, 0.1
+
+STRAY_COST = 0.6  # of a letter's pay
 
 
 class AutomatonAgent:
@@ -61,7 +63,10 @@ class AutomatonAgent:
         believed = MachineTables(
             machine.next_state, setting.scaled_reward(machine.reward)[None], machine.final / setting.span
         )
-        acted = then_exploit(Probe(list(word), self._letters), believed, setting.horizon)
+        # A letter of the query is worth more than the whole episode.
+        pay = 2 * (setting.horizon * np.abs(believed.reward).max() + np.abs(believed.final).max()) or 1.0
+        probe = Probe(-1, np.array(word, dtype=np.int64), np.full(len(word), pay), STRAY_COST * pay * self._letters)
+        acted = with_probe(probe, believed, np.ones(setting.n_labels, dtype=bool))
         return greedy_policy(setting, self._dynamics.sample(self._rng), acted)
 
     def update(self, episode: Episode) -> None:

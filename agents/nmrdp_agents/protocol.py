@@ -95,6 +95,12 @@ class Setting:
         steps = self.step_weights @ self.step_weights if self.feedback == "step" else 1.0
         return self.noise / self.span * math.sqrt(steps)
 
+    @property
+    def logit(self) -> float:
+        """Under preference feedback, the difference of returns, in spans, that is worth one unit of log odds. With no
+        noise ties are still coin tosses, so it is never taken to be zero."""
+        return max(self.total_noise, 0.03)
+
     def scaled_reward(self, reward: Reward) -> Reward:
         return (reward - self.centre) / self.span
 

@@ -1,6 +1,6 @@
 """Thompson sampling for trajectory feedback (Efroni, Merlis and Mannor 2021).
 
-Knows: the machine's transitions and the dynamics. Needs only totals.
+Knows: the machine's transitions and the dynamics. Needs only totals, or preferences.
 It plays the optimal policy for the weights estimate + N(0, v^2 Lambda^-1). Nothing is clipped.
 Guarantee, with theory constants (Theorem H in docs/guarantees.md): with chance 1 - delta the ellipsoid always holds
 the true rewards, each episode is then optimistic with chance at least 1/7, and the regret grows as sqrt(K) at most.
@@ -17,7 +17,7 @@ from nmrdp_agents.protocol import Episode, Setting, Structure
 
 
 class ThompsonSampling:
-    reads = "totals"
+    reads, takes_preferences = "totals", True
 
     def __init__(
         self,

@@ -1,6 +1,6 @@
 """UCBVI-TS for trajectory feedback and unknown dynamics (Efroni, Merlis and Mannor 2021).
 
-Knows: the machine's transitions. Needs only totals.
+Knows: the machine's transitions. Needs only totals, or preferences.
 It perturbs the rewards as `ts` does, and plans on the empirical dynamics with a bonus for them.
 With `rare_switching=C` it refreshes the regression only when det Lambda has grown by a factor 1 + C.
 Guarantee, with theory constants: that of `kl-ts` (Theorem I in docs/guarantees.md), whose KL balls then replace
@@ -22,7 +22,7 @@ from nmrdp_agents.protocol import Episode, Setting, Structure
 
 
 class ThompsonUCBVI:
-    reads = "totals"
+    reads, takes_preferences = "totals", True
 
     def __init__(
         self,

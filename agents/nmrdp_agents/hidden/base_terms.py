@@ -3,33 +3,35 @@
 import numpy as np
 import scipy.sparse
 
-from gym_nmrdp.arrays import Floats, Ints
-from nmrdp_agents.protocol import Episode, Setting
+from gym_nmrdp.arrays import Floats
+from nmrdp_agents.hidden.observations import SURPRISE_DEVIATIONS, Observation
+from nmrdp_agents.protocol import Setting
 
 NEW_TERMS = 6  # offered to each search, beside those already in use
-PROMISING_DEVIATIONS = 3.5
 
 
 class BaseTerms:
-    """A term counts an episode's uses of one action, state or pair. There are too many to offer them all to the
+    """A term counts an observation's uses of one action, state or pair. There are too many to offer them all to the
     machine search, so only those that correlate with its errors are."""
 
     def __init__(self, setting: Setting) -> None:
         S, A = setting.n_states, setting.n_actions
-        self._n_actions, self._n_terms = A, A + S + S * A
+        self._n_terms = A + S + S * A
         pairs = np.arange(S * A)
         self._terms_of_pair = np.column_stack([pairs % A, A + pairs // A, A + S + pairs])
-        self._episodes: list[Ints] = []
+        members = self._terms_of_pair.ravel(), pairs.repeat(3)
+        self._terms_by_pair = scipy.sparse.csr_array((np.ones(3 * S * A), members), (self._n_terms, S * A))
+        self._seen: list[Observation] = []
         self._chosen = np.zeros(0, dtype=np.int64)
 
-    def record(self, episode: Episode) -> Floats:
-        """Returns the episode's counts [C, 1] of the chosen terms."""
-        self._episodes.append(episode.pairs(self._n_actions))
-        terms = self._terms_of_pair[self._episodes[-1]].ravel()
-        return np.asarray((self._chosen[:, None] == terms).sum(axis=1, keepdims=True), dtype=float)
+    def record(self, seen: Observation) -> Floats:
+        """Returns its counts [C, 1] of the chosen terms."""
+        self._seen.append(seen)
+        uses = (self._chosen[:, None, None] == self._terms_of_pair[seen.pairs]).any(axis=2)
+        return np.asarray(uses @ seen.signs[:, None])
 
     def covariates(self) -> Floats:
-        """Every episode's counts [C, N] of the chosen terms."""
+        """Every observation's counts [C, N] of the chosen terms."""
         return np.asarray(self._counts()[self._chosen].toarray())
 
     def choose(self, weights: Floats, errors: Floats) -> Floats:
@@ -39,7 +41,7 @@ class BaseTerms:
         promise = np.abs(counts @ (errors - errors.mean())) / spread / max(errors.std(), 1e-6)
         promise[self._chosen[weights != 0]] = 0
         best = np.argsort(-promise, kind="stable")[:NEW_TERMS]
-        self._chosen = np.union1d(self._chosen[weights != 0], best[promise[best] > PROMISING_DEVIATIONS])
+        self._chosen = np.union1d(self._chosen[weights != 0], best[promise[best] > SURPRISE_DEVIATIONS])
         return self.covariates()
 
     def by_pair(self, weights: Floats) -> Floats:
@@ -49,6 +51,8 @@ class BaseTerms:
         return np.asarray(np.bincount(self._chosen, weights, self._n_terms)[self._terms_of_pair].sum(axis=1))
 
     def _counts(self) -> "scipy.sparse.csr_array[np.float64]":
-        terms = self._terms_of_pair[np.array(self._episodes)].reshape(len(self._episodes), -1)
-        episodes = np.repeat(np.arange(len(terms)), terms.shape[1])
-        return scipy.sparse.csr_array((np.ones(terms.size), (terms.ravel(), episodes)), (self._n_terms, len(terms)))
+        _, _, pairs, signs = zip(*self._seen, strict=True)
+        rows = np.repeat(np.arange(len(pairs)), list(map(len, pairs)))
+        shape = len(self._terms_of_pair), len(pairs)
+        by_pair = scipy.sparse.csr_array((np.concatenate(signs), (np.concatenate(pairs), rows)), shape)
+        return scipy.sparse.csr_array(self._terms_by_pair @ by_pair)

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_nmrdp.arrays import Floats, Ints, kernel, vector_kernel
-from nmrdp_agents.inference.sample import Counts, Sample
+from nmrdp_agents.inference.sample import Counts, Sample, rewards
 
 NOISE_FLOOR = 1e-3  # scores come in units of about their spread, and errors this small count as none
-MAX_TERMS = 64
-LOOK_AHEAD = 1  # features tried past the best set, since some only help in pairs
+MAX_TERMS = 256
+ERROR_NATS, FEW_SCORES = 20.0, 200
 
 
 class Fit(NamedTuple):
@@ -31,22 +31,45 @@ class Fit(NamedTuple):
     def predict(self, sample: Sample) -> Floats:
         return np.asarray(self.intercept + self.weights @ sample.features(self.next_state)[self.terms])
 
+    def rewards(self, n_covariates: int = 0) -> tuple[Floats, Floats, Floats]:
+        """As `sample.rewards` gives them."""
+        U, L = self.next_state.shape
+        size = max(U * (L + 2) + 1 + L + n_covariates, self.terms.max(initial=0) + 1)
+        return rewards(np.bincount(self.terms, self.weights, size).astype(float), U, L)
+
+
+def grain_of(scores: Floats) -> float:
+    """A density overrates an exact fit to scores with few values, and would pay for states that memorise each wrong
+    one. This variance caps the price of an error of one level. A small sample cannot show which scores are wrong."""
+    gaps = np.diff(np.unique(scores))
+    return float(gaps.min() ** 2 / (2 * ERROR_NATS) * max(1 - FEW_SCORES / len(scores), 0)) if len(gaps) else 0.0
+
 
 class Regression:
-    """The noise is estimated, and taken to be at least `noise`."""
+    """The noise is estimated, and taken to be at least `noise`. The evidence adds `grain` to its variance."""
 
-    def __init__(self, sample: Sample, noise: float) -> None:
-        self.sample, self.count = sample, float(sample.weight.sum())
+    def __init__(self, sample: Sample, noise: float, grain: float = 0.0) -> None:
+        self.grain = grain
+        self.sample, self.noise, self.count = sample, noise, float(sample.weight.sum())
         self._mean = float(sample.weight @ sample.mean) / self.count
         centred = sample.mean - self._mean
         self._data = sample.weight, sample.weight * centred, self.count
-        self._squares = float(sample.weight @ centred**2 + sample.scatter.sum())
+        self._squares = float(sample.weight @ centred**2 + sample.scatter.sum()) + grain * self.count
         self._least_variance = noise**2 + NOISE_FLOOR**2
 
-    def fit(self, next_state: Ints) -> Fit:
-        features = self.sample.features(next_state)
+    def fit(self, next_state: Ints, features: Counts | None = None) -> Fit:
+        features = self.sample.features(next_state) if features is None else features
         evidence, squares, terms, weights, offset = _select(features, *self._data, self._squares, self._least_variance)
-        return Fit(next_state, evidence, math.sqrt(squares / self.count), terms, weights, self._mean - offset)
+        error = math.sqrt(max(squares / self.count - self.grain, 0.0))
+        return Fit(next_state, evidence, error, terms, weights, self._mean - offset)
+
+    def near(self, fit: Fit) -> "Regression":
+        """A least-squares problem that stands in for this one around `fit`."""
+        return self
+
+    def explains(self, fit: Fit) -> bool:
+        """Whether its errors are no larger than the noise could make them."""
+        return fit.error <= self.noise * (1 + 1.5 / math.sqrt(self.count)) + NOISE_FLOOR
 
 
 @vector_kernel
@@ -78,7 +101,13 @@ def _covariances(features: Counts, weight: Floats, totals: Floats, count: float,
 def _evidence(squares: float, terms: int, count: float, n_features: int, least_variance: float) -> float:
     free = max(count - terms - 1, 0.5)
     variance = max(squares / free, least_variance)
-    return -0.5 * (free * math.log(variance) + squares / variance) - terms * math.log(n_features * math.sqrt(count) / 2)
+    return -0.5 * (free * math.log(variance) + squares / variance) - terms * term_nats(n_features, count)
+
+
+@kernel
+def term_nats(n_features: int, count: float) -> float:
+    """The description length of one term: which feature it is, and its weight."""
+    return math.log(n_features * math.sqrt(count) / 2)
 
 
 @kernel
@@ -127,14 +156,14 @@ def _select(
     terms, explained = np.empty(most, np.int64), np.empty(most)
     variance, cross, squares = sums[1] - sums[0] ** 2 / count, sums[2].copy(), all_squares
     k, kept, kept_squares, best = 0, 0, squares, _evidence(squares, 0, count, d, least)
-    while k < most and k - kept <= LOOK_AHEAD and squares > 1e-3 * NOISE_FLOOR**2:
+    while k < most and k - kept <= 1 and squares > 1e-3 * NOISE_FLOOR**2:
         term, gain = -1, 0.0
         for j in range(d):  # of equals the first wins, so an edge is preferred to anything else
             if variance[j] > 1e-9 * sums[1, j] and cross[j] ** 2 > (1 + 1e-9) * gain * variance[j]:
                 term, gain = j, cross[j] ** 2 / variance[j]
         squares = max(squares - gain, 0.0)
         evidence = _evidence(squares, k + 1, count, d, least)
-        if term < 0 or (evidence <= best and k - kept == LOOK_AHEAD):
+        if term < 0 or (evidence <= best and k > kept):  # one feature is tried past the best set: some help in pairs
             break
         _covariances(features, weight, sums[0], count, term, covariances[k])
         terms[k], explained[k] = term, _eliminate(k, term, covariances[k], factor, variance, cross)

@@ -1,6 +1,6 @@
 """`fit_machine`: the small reward machine that best explains a score for each word."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,46 +8,74 @@ from numpy.typing import ArrayLike
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.machine import RewardMachine
-from nmrdp_agents.inference.evidence import Fit
-from nmrdp_agents.inference.sample import MAX_LABELS, Sample, rewards
+from nmrdp_agents.inference.evidence import Fit, Regression, grain_of, term_nats
+from nmrdp_agents.inference.logistic import Logistic
+from nmrdp_agents.inference.merging import PrefixTree
+from nmrdp_agents.inference.sample import MAX_LABELS, Reading, Sample, rewards
 from nmrdp_agents.inference.search import Search, posterior
 
-MAX_STATES, MAX_ALPHABET = 64, 100_000
-FIRST_STEPS, MOST_STEPS, POLISH_STEPS = 2000, 16_000, 300
-PATIENCE, PATIENCE_IF_EXACT, MAX_ROUNDS = 12, 3, 60  # rounds with no gain of GAIN_NATS end the search
-GAIN_NATS = 2.0
-INTERCEPT_NATS = 4.0
+LINKS = ("identity", "logistic")
+MAX_STATES, MAX_ALPHABET, MAX_ROUNDS = 256, 100_000, 60
+STEPS = 2000  # of the first round's walk; later ones are longer
+MERGES, DOUBT = 8, 0.01  # a round merges states this often, and in half of them allows for this share of wrong scores
+PATIENCE = 10  # rounds with no gain end the search
+
+Progress = Callable[[int, int], object]
 
 
 def fit_machine(
-    words: Iterable[Sequence[int]], returns: ArrayLike, n_labels: int, seed: int = 0, *, max_states: int = 16
+    words: Iterable[Sequence[int]],
+    returns: ArrayLike,
+    n_labels: int,
+    seed: int = 0,
+    *,
+    max_states: int = 16,
+    link: str = "identity",
+    pairs: ArrayLike | None = None,
+    progress: Progress | None = None,
 ) -> RewardMachine:
-    """Fit edge rewards and `final` by least squares, and choose the transitions and their number of states.
+    """Fit edge rewards and `final`, and choose the transitions and their number of states.
 
     `words` are label sequences of any lengths, with one score each in `returns`. The scores may be noisy and of
-    any scale. The search is heuristic: another `seed` may find a better machine. Labels that no word holds change
-    nothing and pay nothing.
+    any scale. With `link="logistic"` they are 0 or 1, and the machine's total is the log odds of a 1.
+    With `pairs` [n, 2] of indices into `words` there is one score a pair, which measures the first word's total less
+    the second's. Under the logistic link, 1 then says that the first was preferred, and 0.5 is a tie.
+
+    The search is heuristic: another `seed` may find a better machine. It calls `progress(round, states)` as it goes.
+    Labels that no word holds change nothing and pay nothing.
     """
     n_labels = checks.integer("n_labels", n_labels, 1, MAX_ALPHABET)
     max_states = checks.integer("max_states", max_states, 1, MAX_STATES)
     rng = np.random.default_rng(checks.integer("seed", seed, 0))
+    logistic = checks.choice("link", link, LINKS) == "logistic"
     coded, labels = _coded(words, n_labels)
+    readings = list(map(Reading, coded)) if pairs is None else _compared(coded, pairs)
     scores = checks.floats("returns", returns)
-    if scores.shape != (len(coded),):
-        raise checks.wrong_shape("returns", scores.shape, f"[{len(coded)}], one score a word")
-    if np.ptp(scores) == 0 or len(set(coded)) == 1:
-        return RewardMachine(
-            np.zeros((1, n_labels)), np.zeros((1, n_labels)), [scores[0] + (scores - scores[0]).mean()]
-        )
+    if scores.shape != (len(readings),):
+        each = "word" if pairs is None else "pair"
+        raise checks.wrong_shape("returns", scores.shape, f"[{len(readings)}], one score a {each}")
+    if logistic and not np.isin(scores, (0, 1) if pairs is None else (0, 0.5, 1)).all():
+        odd = np.flatnonzero(~np.isin(scores, (0, 1)))[0]
+        raise checks.InputError(f"the logistic link needs scores of 0 and 1, and returns[{odd}] is {scores[odd]:g}")
 
-    unit = float(np.ptp(scores) * np.std(scores / np.ptp(scores)))
-    sample = Sample.of(coded, scores / unit, len(labels))
-    fit = _search(sample, max_states, rng)
-    edges, final = readable_rewards(fit, sample)
+    unit = 1.0 if logistic or not np.ptp(scores) else float(np.ptp(scores) * np.std(scores / np.ptp(scores)))
+    sample = Sample.of(readings, scores / unit, max(len(labels), 1))
+    search = Search(Logistic(sample) if logistic else Regression(sample, 0.0, grain_of(scores / unit)), max_states, rng)
+    if max_states > 1 and len(sample) > 1 and len(labels):
+        _improve(search, PrefixTree(sample) if pairs is None else None, max_states, rng, progress)
+    fit = search.best[0]
+    edges, final = readable_rewards(fit, search.judge.near(fit))
     U = len(final)
     next_state, reward = np.repeat(np.arange(U)[:, None], n_labels, axis=1), np.zeros((U, n_labels))
-    next_state[:, labels], reward[:, labels] = fit.next_state, edges * unit
+    next_state[:, labels], reward[:, labels] = fit.next_state[:, : len(labels)], edges[:, : len(labels)] * unit
     return RewardMachine(next_state, *_rounded(reward, final * unit, unit=unit)).minimised()
+
+
+def _compared(words: list[bytes], pairs: ArrayLike) -> list[Reading]:
+    indices = checks.indices("pairs", pairs, len(words))
+    if indices.ndim != 2 or indices.shape[1] != 2 or not len(indices):
+        raise checks.wrong_shape("pairs", indices.shape, "[n, 2]")
+    return [Reading(words[first], words[second], less_ends=True) for first, second in indices.tolist()]
 
 
 def _coded(words: Iterable[Sequence[int]], n_labels: int) -> tuple[list[bytes], Ints]:
@@ -71,29 +99,40 @@ def _coded(words: Iterable[Sequence[int]], n_labels: int) -> tuple[list[bytes], 
     return [code[word].tobytes() for word in arrays], labels
 
 
-def _search(sample: Sample, max_states: int, rng: np.random.Generator) -> Fit:
-    search, idle = Search(sample, 0.0, max_states, rng), 0
-    for turn in range(MAX_ROUNDS if max_states > 1 else 0):
+def _improve(
+    search: Search, tree: PrefixTree | None, max_states: int, rng: np.random.Generator, progress: Progress | None
+) -> None:
+    """Each round walks from the best machine or from none, and merges states afresh if that has ever won."""
+    idle, merging_won = 0, False
+    for turn in range(MAX_ROUNDS):
         before = posterior(search.best[0])
-        warm = turn % 3 == 2 or search.explained
-        search.anneal(search.best[0].next_state if warm else search.blank, min(FIRST_STEPS << turn // 2, MOST_STEPS))
-        idle = 0 if posterior(search.best[0]) > before + GAIN_NATS else idle + 1
-        if idle >= (PATIENCE_IF_EXACT if search.explained else PATIENCE):
+        if tree is not None and (merging_won or turn < 3):
+            for doubt in (1e-9, DOUBT) * (MERGES // 2):
+                search.consider([tree.merged(1e-9 if search.explained else doubt, max_states, rng)])
+            merging_won |= (turn > 0 and posterior(search.best[0]) > before) or len(search.best[0].next_state) > 8
+        steps = STEPS // 8 if search.explained else STEPS * min(1 + turn // 2, 8)
+        search.anneal(search.best[0].next_state if turn % 2 else search.blank, steps)
+        idle = 0 if posterior(search.best[0]) > before + 1 else idle + 1
+        if not idle:
+            search.polish(search.best[0].next_state, STEPS // 8)
+        if progress is not None:
+            progress(turn + 1, len(search.best[0].next_state))
+        if idle >= (PATIENCE // 4 if search.explained else PATIENCE):
             break
-    search.polish(POLISH_STEPS)
-    return search.best[0]
 
 
-def readable_rewards(fit: Fit, sample: Sample) -> tuple[Floats, Floats]:
-    """The intercept goes into every `final`, so it is left out unless the data call for it."""
+def readable_rewards(fit: Fit, data: Regression) -> tuple[Floats, Floats]:
+    """The intercept goes into every `final`, so it is left out unless it is worth a term. Between two episodes it
+    only says which is favoured for coming first."""
+    sample = data.sample
     features, root = sample.features(fit.next_state), np.sqrt(sample.weight)
     design, weights = features[fit.terms].T * root[:, None], np.zeros(len(features))
     through_zero = np.linalg.lstsq(design, sample.mean * root)[0]
     rise = np.sum((design @ (through_zero - fit.weights) - fit.intercept * root) ** 2)
-    needed = rise > 2 * INTERCEPT_NATS * fit.error**2 + 1e-12
+    needed = rise > 2 * term_nats(2, data.count) * max(fit.error, data.noise) ** 2 + 1e-12 or not len(fit.terms)
     weights[fit.terms] = fit.weights if needed else through_zero
     edges, final, _ = rewards(weights, *fit.next_state.shape)
-    return edges, final + needed * fit.intercept
+    return edges, final + (needed and not sample.readings[0].less_ends) * fit.intercept
 
 
 def _rounded(*arrays: Floats, unit: float) -> list[Floats]:

@@ -1,101 +1,164 @@
-"""The space of transition tables: small changes to one, and the prior over them."""
-
-import math
+"""Changes to a transition table. Each returns its reachable states numbered breadth first, so that equal machines
+have equal tables."""
 
 import numpy as np
 
 from gym_nmrdp.arrays import Floats, Ints, kernel
+from nmrdp_agents.inference.sample import Spelling
 
-DRAWS = 8  # uniform numbers for one proposal
+DRAWS = 6  # uniform numbers for one change
 
-REDIRECT, LOOP, SWAP, MERGE, RESTART, COLUMN, ROW, SPLIT, BEFORE, AFTER, SINK, DELAY = range(12)
-_SHARES = np.cumsum([0.27, 0.08, 0.06, 0.07, 0.04, 0.05, 0.04, 0.12, 0.11, 0.09, 0.03, 0.04])
-SECOND_CHANGE = 0.3
-
-STATE_NATS, TIMER_NATS, REPEAT_NATS = 2.0, 1.5, 1.0
-
-
-@kernel
-def description_length(next_state: Ints) -> float:
-    """Minus the log prior, up to a constant. Each state has a default target, cheapest if it is the state itself,
-    and pays for each exception. An exception that an earlier state also makes, such as a hazard, is cheap."""
-    U, L = next_state.shape
-    nats, made = STATE_NATS * U, np.zeros((L, U), np.bool_)
-    for u in range(U):
-        cheapest, default = np.inf, u
-        for candidate in range(-1, L):
-            target = u if candidate < 0 else next_state[u, candidate]
-            cost = 0.0 if target == u else TIMER_NATS + math.log(U)
-            for label in range(L):
-                if next_state[u, label] != target:
-                    cost += REPEAT_NATS if made[label, next_state[u, label]] else math.log(U * L)
-            if cost < cheapest:
-                cheapest, default = cost, target
-        nats += cheapest
-        for label in range(L):
-            made[label, next_state[u, label]] |= next_state[u, label] != default
-    return float(nats)
+# The first two need the scores, and so have functions of their own. Those from RESTART on add a state.
+MEND, FLAG, REDIRECT, LOOP, SWAP, MERGE, FOLD, COLUMN, RESTART, SPLIT, BEFORE, AFTER, DELAY = range(13)
+MOVES = 13
 
 
 @kernel
-def propose(next_state: Ints, draws: Floats, max_states: int) -> Ints:
-    """A neighbour, with its reachable states numbered breadth first, so that equal machines have equal tables."""
+def changed(next_state: Ints, move: int, draws: Floats) -> Ints:
     U, L = next_state.shape
-    table, new, start = np.empty((U + 1, L), np.int64), U, 0
-    for s, each in np.ndindex(U + 1, L):
-        table[s, each] = next_state[s, each] if s < U else new
-    states = min(U + 1, max_states)  # with the new one, if there is room
-    move = np.searchsorted(_SHARES, draws[0] * _SHARES[-1 if max_states > U else ROW])
-    u, label, other = int(draws[1] * U), int(draws[2] * L), int(draws[3] * L)
-    if move in (LOOP, SWAP, BEFORE, AFTER, DELAY) and draws[5] < 0.85:  # these want an edge that leaves its state
-        for _ in range(L):
+    table, new, start = _with_a_spare(next_state), U, 0
+    u, label, other, elsewhere = int(draws[0] * U), int(draws[1] * L), int(draws[2] * L), int(draws[3] * U)
+    either = draws[4] < 0.5
+    if move in (LOOP, SWAP, MERGE, FOLD, DELAY) or (move in (BEFORE, AFTER) and draws[5] < 0.5):
+        for _ in range(L):  # an edge that leaves its state
             label = label if table[u, label] != u else (label + 1) % L
     target = table[u, label]
 
     if move == REDIRECT:
-        table[u, label] = int(draws[4] * U)
+        table[u, label] = int(draws[3] * (U + 1))
     elif move == LOOP:
         table[u, label] = u
     elif move == SWAP:
         table[u, label], table[u, other] = table[u, other], target
     elif move == MERGE:
-        into = target if draws[5] < 0.5 else int(draws[4] * U)
+        into = target if either else elsewhere
         start = into if u == 0 else 0
         for s in range(U):
             _replace(table[s], u, into)
-    elif move == RESTART:  # start elsewhere, or in a new state that waits for a label
-        start = new if draws[4] < 0.5 and states > U else u
-        table[new, label] = 0
+    elif move == FOLD:
+        _fold(table, u, target if either else elsewhere)
     elif move == COLUMN:  # a hazard or a reset, or a label that does nothing
-        into = int(draws[4] * (states + 1))
+        into = int(draws[3] * (U + 2))
         for s in range(U):
-            if draws[5] < 0.5 or table[s].min() != s or table[s].max() != s:
-                table[s, label] = into if into < states else s
-    elif move == ROW:
-        _replace(table[u], target, int(draws[4] * U))
-    elif move == SPLIT:  # the edge gets its own copy of its target
-        _copy(table, target, new, new if draws[4] < 0.7 else target)
-        table[u, label] = new
+            if either or table[s].min() != s or table[s].max() != s:
+                table[s, label] = into if into <= U else s
+    elif move == RESTART:  # start elsewhere, or in a new state that waits for a label
+        start, table[new, label] = new if either else u, 0
     elif move == BEFORE:  # the edge now needs another label first
         _copy(table, u, new, new)
         table[new, label], table[u, label] = target, u
         table[u, other] = new
     elif move == AFTER:  # its target now needs another label next
-        if draws[4] < 0.5:
+        if either:
             _copy(table, u, new, new)
         table[u, label], table[new, label] = new, new
         table[new, other] = target
-    elif move == SINK:
-        table[u, label] = new
     elif move == DELAY:  # a timer gets one step longer
         _copy(table, u, new, u)
         _replace(table[u], target, new)
+    return renumbered(table, start)
 
-    if draws[6] < (2 if move == SPLIT else 1) * SECOND_CHANGE:
-        pool = states if move >= SPLIT else U
-        s, each = divmod(int(draws[7] * pool * L), L)
-        table[new if move == SPLIT and draws[5] < 0.5 else s, each] = int(draws[6] * 1e6) % pool
-    return _renumbered(table, start)
+
+@kernel
+def mended(
+    next_state: Ints, paid: tuple[Floats, Floats], split: bool, draws: Floats, words: Spelling, errors: Floats
+) -> Ints:
+    """Redirect the edge of one state that best mends the errors, with the rewards held as they are.
+
+    With `split`, an edge first gets its own copy of its target, and the state is that copy or the original.
+    `errors` [2, N] holds each reading's weight and error.
+    """
+    (U, L), (reward, final) = next_state.shape, paid
+    table, u, origin = _with_a_spare(next_state), int(draws[0] * U), np.arange(U + 1)
+    origin[U] = 0
+    if split:
+        label = int(draws[1] * L)
+        target = origin[U] = table[u, label]
+        _copy(table, target, U, U if draws[2] < 0.5 else target)
+        table[u, label], u = U, U if draws[3] < 0.5 else target
+    states = U + split
+    gains = _gains(table[:states], reward[origin], final[origin], u, words, errors)
+    for label in range(L):
+        gains[label, table[u, label]] = -np.inf
+    if gains.max() > 0:
+        table[u, gains.argmax() // states] = gains.argmax() % states
+    return renumbered(table, 0)
+
+
+@kernel
+def _gains(table: Ints, reward: Floats, final: Floats, u: int, words: Spelling, errors: Floats) -> Floats:
+    """[L, U]: how far the squared error would fall if an edge of `u` led elsewhere. Only a word's first use of the
+    edge is changed, so one backward pass over the word prices every target."""
+    (U, L), N = table.shape, errors.shape[1]
+    letters, stops, ends = words
+    gains, change, first = np.zeros((L, U)), np.zeros((L, U)), np.empty(L, np.int64)
+    ahead, behind, idle = np.empty(U), np.empty(U), np.ones(L, np.bool_)
+    for s, label in np.ndindex(U, L):
+        idle[label] &= table[s, label] == s and reward[s, label] == reward[0, label]
+    for n in range(N):
+        used = False
+        for i in range(n, len(stops), N):
+            first[:], state, earliest = -1, 0, stops[i]
+            for t in range(stops[i - 1] if i else 0, stops[i]):
+                if state == u and first[letters[t]] < 0:
+                    first[letters[t]], earliest, used = t, min(earliest, t), True
+                state = table[state, letters[t]]
+            for s in range(U):
+                ahead[s] = ends[i] * final[s]
+            for t in range(stops[i] - 1, earliest - 1, -1):
+                label = letters[t]
+                if first[label] == t:
+                    for s in range(U):
+                        change[label, s] += (1 if i < N else -1) * (ahead[s] - ahead[table[u, label]])
+                if not idle[label]:
+                    for s in range(U):
+                        behind[s] = reward[s, label] + ahead[np.uint64(table[s, label])]
+                    ahead, behind = behind, ahead
+        for label in range(L * used):
+            for s in range(U):
+                gains[label, s] += errors[0, n] * change[label, s] * (2 * errors[1, n] - change[label, s])
+                change[label, s] = 0
+    return gains
+
+
+@kernel
+def flagged(next_state: Ints, draws: Floats) -> Ints:
+    """The product with a flag, in which state u + U is u with the flag up. Not renumbered.
+
+    One label raises the flag. Another lowers it, or none, or each edge into the start, or each edge that moves.
+    """
+    U, L = next_state.shape
+    table, raises, lowers, rule = np.empty((2 * U, L), np.int64), int(draws[0] * L), int(draws[1] * L), draws[2] * 4
+    for u, label in np.ndindex(U, L):
+        target = next_state[u, label]
+        down = label == lowers if rule < 1 else rule >= 2 and target != u and (rule >= 3 or target == 0)
+        table[u, label] = target + U * (label == raises)
+        table[u + U, label] = target + U * (not down)
+    return table
+
+
+@kernel
+def _with_a_spare(next_state: Ints) -> Ints:
+    U, L = next_state.shape
+    table = np.empty((U + 1, L), np.int64)
+    for s, label in np.ndindex(U + 1, L):
+        table[s, label] = next_state[s, label] if s < U else U
+    return table
+
+
+@kernel
+def _fold(table: Ints, one: int, other: int) -> None:
+    """Merge two states, and with them the successors that then must agree."""
+    root, pending = np.arange(len(table)), [(one, other)]
+    while pending:
+        one, other = pending.pop()
+        low, high = min(root[one], root[other]), max(root[one], root[other])
+        if low != high:
+            _replace(root, high, low)
+            for label in range(table.shape[1]):
+                pending.append((table[low, label], table[high, label]))
+    for s, label in np.ndindex(table.shape):
+        table[s, label] = root[table[s, label]]
 
 
 @kernel
@@ -112,7 +175,7 @@ def _copy(table: Ints, source: int, copy: int, loops_to: int) -> None:
 
 
 @kernel
-def _renumbered(table: Ints, start: int) -> Ints:
+def renumbered(table: Ints, start: int) -> Ints:
     number, order, result = np.full(len(table), -1), np.empty(len(table), np.int64), np.empty_like(table)
     number[start], order[0], count, u = 0, start, 1, 0
     while u < count:

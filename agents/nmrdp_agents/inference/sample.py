@@ -1,6 +1,8 @@
 """Scored words, laid out so that a candidate machine reads them all in one fast pass."""
 
+import copy
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,43 +15,82 @@ MAX_LABELS = 256  # a word is held as bytes
 Counts = NDArray[np.float32]  # whole numbers, at half the memory traffic
 
 
-class Sample:
-    """N distinct words, each with how often it was seen and the mean and scatter of its scores.
+class Reading(NamedTuple):
+    """What a score measures: the total of `word`, less that of `less`. A word is paid `final` if it ends its episode.
 
-    `covariates` [C, N] are further numbers about each word that may explain its score.
+    So an episode is one word, a comparison is two that end, and a stretch of steps is a prefix less a shorter one.
+    """
+
+    word: bytes
+    less: bytes = b""
+    word_ends: bool = True
+    less_ends: bool = False
+
+
+class Spelling(NamedTuple):
+    """Words end to end. Word i stops at `stops[i]`, and belongs to reading i % N, negatively from i = N on."""
+
+    letters: NDArray[np.uint8]
+    stops: Ints
+    ends: Counts
+
+
+class Sample:
+    """N distinct readings, each with how often it was seen and the mean and scatter of its scores.
+
+    `covariates` [C, N] are further numbers about each that may explain its score.
     """
 
     def __init__(
-        self, words: Sequence[bytes], n_labels: int, weight: Floats, mean: Floats, scatter: Floats, covariates: Floats
+        self,
+        readings: Sequence[Reading],
+        n_labels: int,
+        weight: Floats,
+        mean: Floats,
+        scatter: Floats,
+        covariates: Floats,
     ) -> None:
-        self.words, self.n_labels = words, n_labels
+        self.readings, self.n_labels = readings, n_labels
         self.weight, self.mean, self.scatter, self.covariates = weight, mean, scatter, covariates
-        letters, lengths = np.frombuffer(b"".join(words), np.uint8), np.array([len(word) for word in words])
-        word, label, run, by_label = _run_lengths(letters, lengths, n_labels)
-        self._runs = word, label, run
-        self._shared = np.vstack([lengths, by_label, covariates], dtype=np.float32)
+        words, less, ends, less_ends = zip(*readings, strict=True)
+        if any(less) or any(less_ends):
+            words, ends = words + less, ends + less_ends
+        letters, stops = np.frombuffer(b"".join(words), np.uint8), np.cumsum([len(word) for word in words])
+        self.spelling = Spelling(letters, stops, np.array(ends, np.float32))
+        word, label, run, by_label = _run_lengths(letters, stops, n_labels, len(readings))
+        self._runs = word, label, run, self.spelling.ends
+        self._shared = np.vstack([by_label.sum(axis=0), by_label, covariates], dtype=np.float32)
 
     @staticmethod
-    def of(words: Sequence[bytes], scores: Floats, n_labels: int, covariates: Floats | None = None) -> "Sample":
-        """Pools the words that agree, covariates included."""
-        covariates = np.zeros((0, len(words))) if covariates is None else covariates
-        keys = zip(words, map(bytes, covariates.T), strict=True) if len(covariates) else words
+    def of(readings: Sequence[Reading], scores: Floats, n_labels: int, covariates: Floats | None = None) -> "Sample":
+        """Pools the readings that agree, covariates included."""
+        covariates = np.zeros((0, len(readings))) if covariates is None else covariates
+        keys = zip(readings, map(bytes, covariates.T), strict=True) if len(covariates) else readings
         numbers: dict[object, int] = {}
         group = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
         first, weight = np.unique(group, return_index=True)[1], np.bincount(group).astype(float)
         mean = np.bincount(group, scores) / weight
         scatter = np.bincount(group, (scores - mean[group]) ** 2).astype(float)
-        return Sample([words[i] for i in first], n_labels, weight, mean, scatter, covariates[:, first])
+        return Sample([readings[i] for i in first], n_labels, weight, mean, scatter, covariates[:, first])
+
+    @staticmethod
+    def unpooled(readings: Sequence[Reading], scores: Floats, n_labels: int, covariates: Floats) -> "Sample":
+        return Sample(readings, n_labels, np.ones(len(scores)), scores, np.zeros(len(scores)), covariates)
 
     def take(self, chosen: Ints) -> "Sample":
         columns = self.weight[chosen], self.mean[chosen], self.scatter[chosen], self.covariates[:, chosen]
-        return Sample([self.words[i] for i in chosen], self.n_labels, *columns)
+        return Sample([self.readings[i] for i in chosen], self.n_labels, *columns)
+
+    def rescored(self, weight: Floats, mean: Floats, scatter: Floats) -> "Sample":
+        other = copy.copy(self)
+        other.weight, other.mean, other.scatter = weight, mean, scatter
+        return other
 
     def __len__(self) -> int:
-        return len(self.words)
+        return len(self.readings)
 
     def features(self, next_state: Ints) -> Counts:
-        """For each word [d, N]: the uses of each edge, the state reached, the steps from each state, its length,
+        """For each reading [d, N]: the uses of each edge, the state reached, the steps from each state, its length,
         the count of each label, and the covariates. `rewards` turns their weights into a machine's."""
         return _features(next_state, *self._runs, self._shared)
 
@@ -68,56 +109,61 @@ def rewards(weights: Floats, n_states: int, n_labels: int) -> tuple[Floats, Floa
 
 @kernel
 def _run_lengths(
-    letters: NDArray[np.uint8], lengths: Ints, L: int
+    letters: NDArray[np.uint8], stops: Ints, L: int, N: int
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint8], NDArray[np.uint32], Counts]:
     """Runs of one label as (word, label, length). The first runs of a block of words come before their second
     runs, and so on: neighbours then do not wait for each other, and the block's counts stay in cache."""
-    N, BLOCK = len(lengths), 256
-    ends, counts = np.cumsum(lengths), np.zeros((L, N), np.float32)
-    at, size = ends - lengths, 0
+    BLOCK, counts, at, size = 256, np.zeros((L, N), np.float32), np.zeros(len(stops), np.int64), 0
+    for i in range(1, len(stops)):
+        at[i] = stops[i - 1]
     word, label = np.empty(len(letters), np.uint32), np.empty(len(letters), np.uint8)
     run = np.empty(len(letters), np.uint32)
-    for first in range(0, N, BLOCK):
+    for first in range(0, len(stops), BLOCK):
         before = -1
         while size > before:
             before = size
-            for i in range(first, min(first + BLOCK, N)):
+            for i in range(first, min(first + BLOCK, len(stops))):
                 start = at[i]
-                while at[i] < ends[i] and letters[at[i]] == letters[start]:
+                while at[i] < stops[i] and letters[at[i]] == letters[start]:
                     at[i] += 1
                 if at[i] > start:
                     word[size], label[size], run[size] = i, letters[start], at[i] - start
-                    counts[letters[start], i] += at[i] - start
+                    counts[letters[start], i % N] += at[i] - start if i < N else start - at[i]
                     size += 1
     return word[:size].copy(), label[:size].copy(), run[:size].copy(), counts
 
 
 @kernel
 def _features(
-    next_state: Ints, word: NDArray[np.uint32], label: NDArray[np.uint8], run: NDArray[np.uint32], shared: Counts
+    next_state: Ints,
+    word: NDArray[np.uint32],
+    label: NDArray[np.uint8],
+    run: NDArray[np.uint32],
+    ends: Counts,
+    shared: Counts,
 ) -> Counts:
-    (U, L), N = next_state.shape, shared.shape[1]
-    features = np.zeros((U * (L + 2) + len(shared), N), np.float32)
-    leads_to, row = (next_state.ravel() * L).astype(np.uint32), np.zeros(N, np.uint32)  # a row is its state * L
+    (U, L), N = next_state.shape, np.uint32(shared.shape[1])
+    features = np.zeros((U * (L + 2) + len(shared), np.int64(N)), np.float32)
+    leads_to, row = (next_state.ravel() * L).astype(np.uint32), np.zeros(len(ends), np.uint32)  # a state * L
     for r in range(len(word)):
         i, left = word[r], np.int64(run[r])
-        here = row[i]
+        here, n, sign = row[i], i if i < N else np.uint32(i - N), np.float32(1 if i < N else -1)
         edge = np.uint32(here + label[r])
         while (left > 1) & (leads_to[edge] != here):  # the rest of a run on a loop is counted at once
-            features[edge, i] += 1
+            features[edge, n] += sign
             here, left = leads_to[edge], left - 1
             edge = np.uint32(here + label[r])
-        features[edge, i] += np.float32(left)
+        features[edge, n] += sign * np.float32(left)
         row[i] = leads_to[edge]
+    for k in range(len(ends)):
+        features[U * L + row[k] // np.uint32(L), k if k < N else k - N] += ends[k] if k < N else -ends[k]
     for u in range(U):
-        reached, steps = features[U * L + u], features[U * L + U + u]
-        for n in range(N):
-            reached[n] = row[n] == u * L
+        steps = features[U * L + U + u]
         for uses in features[u * L : (u + 1) * L]:
-            for n in range(N):
-                steps[n] += uses[n]
+            for k in range(len(steps)):
+                steps[k] += uses[k]
     for j in range(len(shared)):
-        source, copy = shared[j], features[U * (L + 2) + j]
-        for n in range(N):
-            copy[n] = source[n]
+        source, target = shared[j], features[U * (L + 2) + j]
+        for k in range(len(source)):
+            target[k] = source[k]
     return features

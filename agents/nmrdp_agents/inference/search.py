@@ -2,18 +2,22 @@
 
 import heapq
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
-from gym_nmrdp.arrays import Ints
+from gym_nmrdp.arrays import Floats, Ints
+from gym_nmrdp.machine import automata
+from nmrdp_agents.inference import moves
 from nmrdp_agents.inference.evidence import NOISE_FLOOR, Fit, Regression
-from nmrdp_agents.inference.moves import DRAWS, description_length, propose
-from nmrdp_agents.inference.sample import Sample
+from nmrdp_agents.inference.logistic import Logistic
+from nmrdp_agents.inference.prior import description_length
+from nmrdp_agents.inference.sample import Counts, rewards
 
 WORKING_WORDS = 400  # a larger sample is searched in parts of this size, and the finds are judged on all of it
-KEPT = 8
-HOT_WORDS, COLD_WORDS = 100.0, 400.0  # the evidence is tempered as if it came from this many words
-PRIOR_WEIGHTS = 0.05, 0.3  # a weak prior lets a walk borrow spare states, and its last stretch gives them back
+KEPT = 4
+HOT_WORDS = 100.0  # the evidence is tempered as if it came from this many words at first, and from a part's at last
+PRIOR_WEIGHT = 0.2  # a weak prior lets a walk borrow spare states, and its last stretch gives them back
 
 
 def posterior(fit: Fit) -> float:
@@ -24,71 +28,114 @@ class Search:
     """`best` holds the best fits found so far, the very best first."""
 
     def __init__(
-        self, sample: Sample, noise: float, max_states: int, rng: np.random.Generator, starts: Iterable[Ints] = ()
+        self, judge: Regression | Logistic, max_states: int, rng: np.random.Generator, starts: Iterable[Ints] = ()
     ) -> None:
-        sample.check_room_for(max_states)
-        self._sample, self._noise, self._max_states, self._rng = sample, noise, max_states, rng
-        self._whole = _Scores(sample, noise)
-        self.blank = np.zeros((1, sample.n_labels), dtype=np.int64)
-        self._judge([self.blank, *starts])
+        judge.sample.check_room_for(max_states)
+        self.judge, self._max_states, self._rng = judge, max_states, rng
+        self._whole = _Fits(judge)
+        self.blank = np.zeros((1, judge.sample.n_labels), dtype=np.int64)
+        self._let_down: list[Fit] = []
+        self.consider([self.blank, *starts])
 
     @property
     def explained(self) -> bool:
-        """Whether the best fit's errors are no larger than the noise could make them."""
-        allowance = 1 + 1.5 / np.sqrt(self._whole.regression.count)
-        return bool(self.best[0].error <= self._noise * allowance + NOISE_FLOOR)
+        return self.judge.explains(self.best[0])
 
-    def anneal(self, start: Ints, steps: int) -> None:
-        scores = self._whole if len(self._sample) <= WORKING_WORDS else _Scores(self._informative_part(), self._noise)
-        count = scores.regression.count
-        shares = np.geomspace(min(HOT_WORDS / count, 1), min(COLD_WORDS / count, 1), steps)
-        self._walk(scores, start, shares.tolist(), self._rng.uniform(*PRIOR_WEIGHTS))
-        self._walk(scores, scores.leaders(1)[0], [1.0] * (steps // 8), 1.0)
-        self._judge(scores.leaders(KEPT))
-
-    def polish(self, steps: int) -> None:
-        """A cold walk on the whole sample, where effects too weak for a part of it show."""
-        self._walk(self._whole, self.best[0].next_state, [1.0] * steps, 1.0)
-        self._judge([])
-
-    def _walk(self, scores: "_Scores", table: Ints, shares: list[float], prior_weight: float) -> None:
-        evidence, length = scores.of(table)
-        draws, slack = self._rng.random((len(shares), DRAWS)), self._rng.exponential(size=len(shares)).tolist()
-        for share, drawn, allowed in zip(shares, draws, slack, strict=True):
-            proposal = propose(table, drawn, self._max_states)
-            new_evidence, new_length = scores.of(proposal)
-            if share * (evidence - new_evidence) + prior_weight * (new_length - length) < allowed:
-                table, evidence, length = proposal, new_evidence, new_length
-
-    def _judge(self, tables: list[Ints]) -> None:
+    def consider(self, tables: Iterable[Ints]) -> None:
         for table in tables:
             self._whole.of(table)
-        self.best = [self._whole.regression.fit(table) for table in self._whole.leaders(KEPT)]
+        self.best = self._whole.leaders(KEPT)
 
-    def _informative_part(self) -> Sample:
-        """Drawn by equal shares at random, for unusual scores, and for what the best fit gets wrong."""
-        sample = self._sample
+    def anneal(self, start: Ints, steps: int) -> None:
+        part = self._informative_part(self.judge.near(self.best[0]))
+        fits, shares = _Fits(part), np.minimum(np.geomspace(HOT_WORDS, WORKING_WORDS, steps) / part.count, 1)
+        self._walk(part, fits, start, shares.tolist(), PRIOR_WEIGHT)
+        self._walk(part, fits, fits.leaders(1)[0].next_state, [1.0] * (steps // 8), 1.0)
+        leaders = [fit.next_state for fit in fits.leaders(KEPT)]
+        self.consider(leaders)
+        self._let_down = [self._whole.of(leaders[0])[0]]
+
+    def polish(self, start: Ints, steps: int) -> None:
+        """A cold walk on the whole sample, where effects too weak for a part of it show."""
+        whole = self.judge.near(self._whole.of(start)[0])
+        fits = self._whole if whole is self.judge else _Fits(whole)
+        self._walk(whole, fits, start, [1.0] * steps, 1.0)
+        self.consider(fit.next_state for fit in fits.leaders(KEPT))
+
+    def _walk(self, data: Regression, fits: "_Fits", table: Ints, shares: list[float], prior_weight: float) -> None:
+        rng, here = self._rng, _Place(data, *fits.of(table))
+        kinds, draws = rng.integers(moves.MOVES, size=len(shares)).tolist(), rng.random((len(shares), moves.DRAWS))
+        for share, move, drawn, slack in zip(shares, kinds, draws, rng.exponential(size=len(shares)), strict=True):
+            proposal = here.neighbour(move, drawn)
+            if len(proposal) <= self._max_states:
+                fit, length = fits.of(proposal)
+                loss = share * (here.fit.evidence - fit.evidence) + prior_weight * (length - here.length)
+                if loss < slack and fit is not here.fit:
+                    here = _Place(data, fit, length)
+
+    def _informative_part(self, whole: Regression) -> Regression:
+        """Drawn by equal shares at random, for unusual scores, for what the best fit gets wrong, and for what the
+        winner on the part before gets wrong."""
+        sample = whole.sample
+        if len(sample) <= WORKING_WORDS:
+            return whole
         chances = np.full(len(sample), 1 / len(sample))
-        for guess in (np.median(sample.mean), self.best[0].predict(sample)):
-            excess = np.maximum((sample.mean - guess) ** 2 - 6 * self._noise**2 / sample.weight - NOISE_FLOOR**2, 0)
+        for guess in (np.median(sample.mean), *(fit.predict(sample) for fit in (self.best[0], *self._let_down))):
+            excess = np.maximum((sample.mean - guess) ** 2 - 6 * whole.noise**2 / sample.weight - NOISE_FLOOR**2, 0)
             chances += excess / (excess.sum() or 1.0)
         keys = self._rng.exponential(size=len(sample)) / chances
-        return sample.take(np.argpartition(keys, WORKING_WORDS)[:WORKING_WORDS])
+        return Regression(sample.take(np.argpartition(keys, WORKING_WORDS)[:WORKING_WORDS]), whole.noise, whole.grain)
 
 
-class _Scores:
-    """The evidence and description length of each table tried on one sample. Walks revisit tables often."""
+class _Place:
+    """Where a walk stands. Moves that look at the errors share them, until it moves on."""
 
-    def __init__(self, sample: Sample, noise: float) -> None:
-        self.regression = Regression(sample, noise)
-        self._known: dict[bytes, tuple[float, float]] = {}
+    def __init__(self, data: Regression, fit: Fit, length: float) -> None:
+        self._data, self.fit, self.length = data, fit, length
 
-    def of(self, table: Ints) -> tuple[float, float]:
+    def neighbour(self, move: int, draws: Floats) -> Ints:
+        table = self.fit.next_state
+        if move in (moves.MEND, moves.SPLIT):
+            return moves.mended(table, self._paid, move == moves.SPLIT, draws, self._data.sample.spelling, self._errors)
+        return self._pruned(moves.flagged(table, draws)) if move == moves.FLAG else moves.changed(table, move, draws)
+
+    def _pruned(self, product: Ints) -> Ints:
+        """Keeps the flag only where it changes what is paid. The present terms are offered first, so that rewards
+        which do not depend on the flag stay exactly equal."""
+        (U, L), features = self.fit.next_state.shape, self._data.sample.features(product)
+        refined = self._data.fit(product, np.vstack([self._terms, features]))
+        weights = np.bincount(refined.terms, refined.weights, len(self._terms) + len(features)).astype(float)
+        edges, final, _ = rewards(weights[len(self._terms) :], 2 * U, L)
+        old_edges, old_final, _ = self.fit._replace(weights=weights[: len(self._terms)]).rewards()
+        paid = np.column_stack([edges, final]) + np.tile(np.column_stack([old_edges, old_final]), (2, 1))
+        classes = np.array(automata.equivalence_classes(product, list(map(bytes, paid))))
+        return moves.renumbered(classes[product[np.unique(classes, return_index=True)[1]]], int(classes[0]))
+
+    @cached_property
+    def _terms(self) -> Counts:
+        return self._data.sample.features(self.fit.next_state)[self.fit.terms]
+
+    @cached_property
+    def _errors(self) -> Floats:
+        sample = self._data.sample
+        return np.array([sample.weight, sample.mean - self.fit.intercept - self.fit.weights @ self._terms])
+
+    @cached_property
+    def _paid(self) -> tuple[Floats, Floats]:
+        return self.fit.rewards()[:2]
+
+
+class _Fits:
+    """The fit and description length of each table tried on one sample. Walks revisit tables often."""
+
+    def __init__(self, judge: Regression | Logistic) -> None:
+        self._judge, self._known = judge, dict[bytes, tuple[Fit, float]]()
+
+    def of(self, table: Ints) -> tuple[Fit, float]:
         key = table.tobytes()
         if key not in self._known:
-            self._known[key] = self.regression.fit(table).evidence, description_length(table)
+            self._known[key] = self._judge.fit(table), description_length(table)
         return self._known[key]
 
-    def leaders(self, count: int) -> list[Ints]:
-        best = heapq.nsmallest(count, self._known.items(), key=lambda item: item[1][1] - item[1][0])
-        return [np.frombuffer(key, np.int64).reshape(-1, self.regression.sample.n_labels).copy() for key, _ in best]
+    def leaders(self, count: int) -> list[Fit]:
+        return [fit for fit, _ in heapq.nsmallest(count, self._known.values(), key=lambda x: x[1] - x[0].evidence)]

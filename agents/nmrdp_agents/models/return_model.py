@@ -6,8 +6,8 @@ import numpy as np
 
 from gym_nmrdp.arrays import Floats
 from nmrdp_agents.models.features import Features
-from nmrdp_agents.models.ridge import Ridge
-from nmrdp_agents.protocol import Episode, Setting, Structure, uses_theory
+from nmrdp_agents.models.ridge import PROBIT_SPREAD, Ridge
+from nmrdp_agents.protocol import DoesNotFit, Episode, Setting, Structure, uses_theory
 
 # Tuned: the assumed spread of a return about its linear model, in spans, beyond the stated noise.
 EXACT_SPREAD, INEXACT_SPREAD = 1e-3, 0.3
@@ -23,6 +23,7 @@ class ReturnModel:
 
     Theory: the features are those that happened, so the only noise is the stated one. The penalty is its variance.
     Tuned: `deviation`^2 Lambda^-1 is the posterior covariance under a standard normal prior.
+    A preference is evidence about the difference between the features of an episode and of the one before.
     With `growth`, `ridge` is brought up to date only when det Lambda has grown by a factor 1 + growth.
     """
 
@@ -38,7 +39,10 @@ class ReturnModel:
         self.theory, self.delta = uses_theory(constants, delta), delta
         self._setting = setting
         self.features = Features(setting, structure, features)
+        self._previous = np.zeros(self.features.size)
         if self.theory:
+            if setting.feedback == "preference":
+                raise DoesNotFit("theory constants have no proof under preference feedback: use the tuned ones")
             self.features.require_exact()
             penalty = max(setting.total_noise**2, 1 / (self.features.size * setting.episodes))
         else:
@@ -49,7 +53,13 @@ class ReturnModel:
         self.episodes = self.switches = 0
 
     def record(self, episode: Episode) -> None:
-        self._latest.add(self.features.of_episode(episode), self._setting.scaled_total(episode.total))
+        setting, features = self._setting, self.features.of_episode(episode)
+        if setting.feedback != "preference":
+            self._latest.add(features, setting.scaled_total(episode.total))
+        elif self.episodes:
+            spread = PROBIT_SPREAD * max(setting.logit, self.deviation)
+            self._latest.add_verdict(features - self._previous, episode.total, self.deviation, spread)
+        self._previous = features
         self.episodes += 1
         if self._growth is None:
             self.switches += 1

@@ -43,6 +43,7 @@ AGENTS = {
     "qlearning-lstar": Entry("nmrdp_agents.automaton_learning:QLearningLStar", "Q-learning on a machine from queries"),
     "qlearning-window": Entry("nmrdp_agents.qlearning_window:WindowQLearning", "Q-learning on the last k labels"),
     "machine-psrl": Entry("nmrdp_agents.machine_psrl:MachinePSRL", "posterior sampling over hidden machines"),
+    "window-ts": Entry("nmrdp_agents.window_ts:WindowThompson", "control: ucbvi-ts on the last k labels"),
     "probe-ts": Entry(
         "nmrdp_agents.probe_ts:ProbingThompson", "guaranteed: finds a hidden machine by short tests", True
     ),

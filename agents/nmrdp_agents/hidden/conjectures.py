@@ -1,0 +1,105 @@
+"""What is still open about a hidden machine, and the probe that would settle the most of it.
+
+A conjecture says that some short string of labels, begun in some state of the machine drawn, pays or leads to a
+reward that the machine does not foresee. A string of j out of L labels has the weight L^-j, and 1 / (1 + n) of that
+once it has been seen n times. A probe pays for each letter the weight that it would test, times a stake. The planner
+weighs that against the reward it would forgo: a probe that costs nothing is always made, and a dear one only in part.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gym_nmrdp.arrays import Bools, Floats, Ints, kernel
+from nmrdp_agents.hidden.probes import Probe, background_label
+from nmrdp_agents.inference.search import KEPT
+from nmrdp_agents.protocol import Setting
+
+LONGEST_STRING, LONGEST_WORD = 4, 16
+STAKE = 0.03  # spans, times the square root of the episodes left
+PUMPED = 0.15  # the share of words that repeat their first letters, as a counter or a loop would need
+SLOTS = 2**18 - 5  # strings are counted by their hash
+
+Tally = NDArray[np.int32]
+
+
+class Conjectures:
+    def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
+        self._setting, self._rng = setting, rng
+        self.is_background = np.arange(setting.n_labels) == background_label(setting)
+        shown = np.unique(setting.labelling.table)
+        self._letters = shown[~self.is_background[shown]].astype(np.int64)
+        self._records: dict[bytes, tuple[Tally, Floats, int]] = {}  # of the machines drawn of late
+
+    def probe(self, table: Ints, words: Sequence[bytes]) -> Probe:
+        """For the machine with these transitions, after the episodes that spelled `words`."""
+        setting, rng, key = self._setting, self._rng, table.tobytes()
+        tally, offered, counted = self._records.pop(key, None) or (np.zeros(SLOTS, np.int32), np.ones(len(table)), 0)
+        self._records = {**dict(list(self._records.items())[-KEPT:]), key: (tally, offered, len(words))}
+        fresh = words[counted:]
+        spelled = np.frombuffer(b"".join(fresh), np.uint8).reshape(len(fresh), setting.horizon)
+        _count(tally, table, spelled, self.is_background)
+
+        luck = rng.random((len(table), min(LONGEST_WORD, setting.horizon), len(self._letters)))
+        candidates, weights = _words(tally, table, self._letters, luck)
+        # A state that is offered in vain, as one out of reach is, must make way for the others.
+        state = int((weights.sum(axis=1) / offered).argmax())
+        offered[state] += 1
+        word, pay = candidates[state], STAKE * math.sqrt(max(setting.episodes - len(words), 1)) * weights[state]
+        if rng.random() < PUMPED:
+            word = np.resize(word[: rng.integers(1, LONGEST_STRING + 1)], len(word))
+        stray = np.zeros(setting.n_labels)
+        stray[self._letters] = rng.integers(2) * pay.mean() / 2
+        return Probe(state, word, pay, stray)
+
+
+@kernel
+def _slot(state: int, word: Ints, start: int, stop: int) -> int:
+    slot = state
+    for i in range(start, stop):
+        slot = (slot * 8209 + word[i] + 1) * 257 % SLOTS
+    return slot
+
+
+@kernel
+def _note(tally: Tally, states: Ints, word: Ints, stop: int, times: int) -> None:
+    for start in range(max(stop - LONGEST_STRING, 0), stop):
+        tally[_slot(states[start], word, start, stop)] += times
+
+
+@kernel
+def _count(tally: Tally, table: Ints, spelled: NDArray[np.uint8], is_background: Bools) -> None:
+    word, states = np.empty(spelled.shape[1], np.int64), np.empty(spelled.shape[1], np.int64)
+    for labels in spelled:
+        state, length = 0, 0
+        for label in labels:
+            if not is_background[label]:
+                word[length], states[length] = label, state
+                length += 1
+                _note(tally, states, word, length, 1)
+            state = table[state, label]
+
+
+@kernel
+def _words(tally: Tally, table: Ints, letters: Ints, luck: Floats) -> tuple[Ints, Floats]:
+    """A word from each state, and the weight that each of its letters tests. Letters are taken greedily, with luck."""
+    U, length, L = luck.shape
+    words, weights, states = np.empty((U, length), np.int64), np.zeros((U, length)), np.empty(length + 1, np.int64)
+    for u in range(U):
+        word, states[0] = words[u], u
+        for i in range(length):
+            best, chosen = -1.0, 0
+            for k in range(L):
+                word[i], weight = letters[k], 0.0
+                for start in range(max(i + 1 - LONGEST_STRING, 0), i + 1):
+                    still_open = 1 / (1 + tally[_slot(states[start], word, start, i + 1)])
+                    weight += still_open / L ** (i + 1 - start)
+                if weight * luck[u, i, k] > best:
+                    best, chosen, weights[u, i] = weight * luck[u, i, k], letters[k], weight
+            word[i], states[i + 1] = chosen, table[states[i], chosen]
+            _note(tally, states, word, i + 1, 1)
+        for i in range(length):
+            _note(tally, states, word, i + 1, -1)
+    return words, weights

@@ -1,0 +1,45 @@
+"""The prior over transition tables: short descriptions are likely."""
+
+import math
+
+import numpy as np
+
+from gym_nmrdp.arrays import Ints, kernel
+
+LOOP, COMMUTES, AS_PARENT, AS_BEFORE, NEW, OTHER = range(6)
+
+
+@kernel
+def description_length(next_state: Ints) -> float:
+    """Minus the log prior of a table whose states are numbered breadth first.
+
+    Each edge is described by the first of these that gives its target: it loops; it commutes with the edge that
+    first led to its state, as in a product of machines; it goes where that parent state's does, as a hazard would;
+    it goes where the label before does, as in a timer; it finds a new state; or its target is named. The code adapts:
+    a kind is as cheap as it has been common, after the kind of the parent's edge. So a product pays for its factors
+    and little more, and a label that never does anything is nearly free.
+    """
+    U, L = next_state.shape
+    kinds, seen = np.zeros((U, L), np.int64), np.full((OTHER + 2, OTHER + 1), 0.5)
+    parent, way_in, found, nats = np.zeros(U, np.int64), np.full(U, -1), 1, 0.0
+    for u in range(U):
+        for label in range(L):
+            target, aside = next_state[u, label], next_state[parent[u], label]
+            if target == u:
+                kind = LOOP
+            elif target == found:
+                kind, parent[target], way_in[target] = NEW, u, label
+                found += 1
+            elif aside < u and target == next_state[aside, way_in[u]]:
+                kind = COMMUTES
+            elif u > 0 and target == aside:
+                kind = AS_PARENT
+            elif label > 0 and target == next_state[u, label - 1]:
+                kind = AS_BEFORE
+            else:
+                kind, nats = OTHER, nats + math.log(found)
+            counts = seen[OTHER + 1 if label == way_in[u] else kinds[parent[u], label]]
+            nats -= math.log(counts[kind] / counts.sum())
+            counts[kind] += 1
+            kinds[u, label] = kind
+    return nats
