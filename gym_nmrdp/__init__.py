@@ -7,6 +7,7 @@ from gym_nmrdp.evaluation import evaluate
 from gym_nmrdp.feedback import Feedback
 from gym_nmrdp.formats.dot import to_dot
 from gym_nmrdp.formats.log_file import read_log
+from gym_nmrdp.formats.log_file.pairs import read_pairs
 from gym_nmrdp.formats.ltlf import compile_ldlf, compile_ltlf
 from gym_nmrdp.formats.machine_file import read_machine, write_machine
 from gym_nmrdp.formats.task_file import load_task
@@ -36,6 +37,7 @@ __all__ = [
     "make_task",
     "read_log",
     "read_machine",
+    "read_pairs",
     "solve",
     "to_dot",
     "write_machine",

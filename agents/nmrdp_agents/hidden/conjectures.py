@@ -36,7 +36,9 @@ class Conjectures:
     def probe(self, table: Ints, words: Sequence[bytes]) -> Probe:
         """For the machine with these transitions, after the episodes that spelled `words`."""
         setting, rng, key = self._setting, self._rng, table.tobytes()
-        tally, offered, counted = self._records.pop(key, None) or (np.zeros(SLOTS, np.int32), np.ones(len(table)), 0)
+        if key not in self._records:
+            self._records[key] = np.zeros(SLOTS, np.int32), np.ones(len(table)), 0
+        tally, offered, counted = self._records.pop(key)
         self._records = {**dict(list(self._records.items())[-KEPT:]), key: (tally, offered, len(words))}
         fresh = words[counted:]
         spelled = np.frombuffer(b"".join(fresh), np.uint8).reshape(len(fresh), setting.horizon)

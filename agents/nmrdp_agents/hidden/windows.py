@@ -17,4 +17,5 @@ def window(k: int, n_labels: int, skipped: int | None = None) -> Ints:
     def successors(seen: tuple[int, ...]) -> list[tuple[int, ...]]:
         return [seen if label == skipped else (*seen, label)[-k:] for label in range(n_labels)]
 
-    return automata.explore((), successors)[1]
+    start: tuple[int, ...] = ()
+    return automata.explore(start, successors)[1]

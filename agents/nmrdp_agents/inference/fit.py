@@ -1,6 +1,7 @@
 """`fit_machine`: the small reward machine that best explains a score for each word."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,13 +19,23 @@ LINKS = ("identity", "logistic")
 MAX_STATES, MAX_ALPHABET, MAX_ROUNDS = 256, 100_000, 60
 STEPS = 2000  # of the first round's walk; later ones are longer
 MERGES, DOUBT = 8, 0.01  # a round merges states this often, and in half of them allows for this share of wrong scores
+FEW_STATES = 8  # the walk finds machines this small without help
 PATIENCE = 10  # rounds with no gain end the search
 
-Progress = Callable[[int, int], object]
+
+class Standing(NamedTuple):
+    """A search after some rounds. `limited` says that `max_states` is in its way."""
+
+    rounds: int
+    states: int
+    limited: bool
+
+
+Progress = Callable[[Standing], object]
 
 
 def fit_machine(
-    words: Iterable[Sequence[int]],
+    words: Iterable[Sequence[int] | Ints],
     returns: ArrayLike,
     n_labels: int,
     seed: int = 0,
@@ -41,7 +52,7 @@ def fit_machine(
     With `pairs` [n, 2] of indices into `words` there is one score a pair, which measures the first word's total less
     the second's. Under the logistic link, 1 then says that the first was preferred, and 0.5 is a tie.
 
-    The search is heuristic: another `seed` may find a better machine. It calls `progress(round, states)` as it goes.
+    The search is heuristic: another `seed` may find a better machine. After each round it calls `progress`.
     Labels that no word holds change nothing and pay nothing.
     """
     n_labels = checks.integer("n_labels", n_labels, 1, MAX_ALPHABET)
@@ -78,7 +89,7 @@ def _compared(words: list[bytes], pairs: ArrayLike) -> list[Reading]:
     return [Reading(words[first], words[second], less_ends=True) for first, second in indices.tolist()]
 
 
-def _coded(words: Iterable[Sequence[int]], n_labels: int) -> tuple[list[bytes], Ints]:
+def _coded(words: Iterable[Sequence[int] | Ints], n_labels: int) -> tuple[list[bytes], Ints]:
     """The words as bytes that number the labels used, and those labels."""
     try:
         arrays = [np.asarray(word) for word in words]
@@ -102,21 +113,25 @@ def _coded(words: Iterable[Sequence[int]], n_labels: int) -> tuple[list[bytes], 
 def _improve(
     search: Search, tree: PrefixTree | None, max_states: int, rng: np.random.Generator, progress: Progress | None
 ) -> None:
-    """Each round walks from the best machine or from none, and merges states afresh if that has ever won."""
-    idle, merging_won = 0, False
+    """Each round merges states afresh, while that is of use, and walks from the best machine or from none."""
+    idle, merging, beyond = 0, False, -np.inf
     for turn in range(MAX_ROUNDS):
         before = posterior(search.best[0])
-        if tree is not None and (merging_won or turn < 3):
-            for doubt in (1e-9, DOUBT) * (MERGES // 2):
-                search.consider([tree.merged(1e-9 if search.explained else doubt, max_states, rng)])
-            merging_won |= (turn > 0 and posterior(search.best[0]) > before) or len(search.best[0].next_state) > 8
+        if tree is not None and (merging or turn < 3):
+            doubts = (1e-9, 1e-9 if search.explained else DOUBT) * (MERGES // 2)
+            search.consider(tree.merged(doubt, max_states, rng) for doubt in doubts)
+            merging = len(search.best[0].next_state) > FEW_STATES
+            if turn == 0 and not search.explained and max_states < MAX_STATES // 4:
+                beyond = posterior(search.judge.fit(tree.merged(1e-9, MAX_STATES // 4, rng)))
         steps = STEPS // 8 if search.explained else STEPS * min(1 + turn // 2, 8)
         search.anneal(search.best[0].next_state if turn % 2 else search.blank, steps)
         idle = 0 if posterior(search.best[0]) > before + 1 else idle + 1
         if not idle:
             search.polish(search.best[0].next_state, STEPS // 8)
         if progress is not None:
-            progress(turn + 1, len(search.best[0].next_state))
+            states = len(search.best[0].next_state)
+            limited = not search.explained and (states == max_states or beyond > posterior(search.best[0]))
+            progress(Standing(turn + 1, states, limited))
         if idle >= (PATIENCE // 4 if search.explained else PATIENCE):
             break
 

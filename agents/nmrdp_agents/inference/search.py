@@ -80,7 +80,8 @@ class Search:
         if len(sample) <= WORKING_WORDS:
             return whole
         chances = np.full(len(sample), 1 / len(sample))
-        for guess in (np.median(sample.mean), *(fit.predict(sample) for fit in (self.best[0], *self._let_down))):
+        usual = np.full(len(sample), np.median(sample.mean))
+        for guess in (usual, *(fit.predict(sample) for fit in (self.best[0], *self._let_down))):
             excess = np.maximum((sample.mean - guess) ** 2 - 6 * whole.noise**2 / sample.weight - NOISE_FLOOR**2, 0)
             chances += excess / (excess.sum() or 1.0)
         keys = self._rng.exponential(size=len(sample)) / chances

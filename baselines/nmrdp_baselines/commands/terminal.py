@@ -1,7 +1,7 @@
 """Arguments and output that the commands share."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
 import typer
@@ -21,14 +21,14 @@ TaskOptions = Annotated[
 ]
 
 
-def parse_options(pairs: Iterable[str] | None) -> dict[str, Any]:
-    """`name=value` pairs. A value is a number or true or false if it reads as one, and text otherwise."""
+def parse_options(pairs: Iterable[str] | None, read: Callable[[str], Any] | None = None) -> dict[str, Any]:
+    """`name=value` pairs. Unless `read` says otherwise, a value is a number or true or false if it reads as one."""
     options: dict[str, Any] = {}
     for pair in pairs or ():
         name, equals, text = (part.strip() for part in pair.partition("="))
         if not equals or name in options:
             raise InputError(f"options are written name=value, each once, but got {pair!r}")
-        options[name] = _value(text)
+        options[name] = (read or _value)(text)
     return options
 
 

@@ -1,31 +1,38 @@
 """Fit a model to most of a log, and compare it on the rest with one that has no memory."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
 import scipy.sparse.linalg
+from scipy.special import expit
 
 from gym_nmrdp import InputError
 from gym_nmrdp.alphabet import label_name
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.formats.log_file.episodes import EpisodeLog
 from nmrdp_agents import fit_machine
+from nmrdp_agents.inference.fit import Standing
+from nmrdp_agents.inference.logistic import logistic_weights
+from nmrdp_agents.inference.sample import MAX_LABELS
 
-MIN_EPISODES, HELD_OUT_SHARE = 10, 0.2
+MIN_SCORES, HELD_OUT_SHARE = 10, 0.2
 CLEAR_DEVIATIONS, CLEAR_SHARE = 3.0, 0.001  # a clear gain is both, the second of the scores' variance
 LARGE_SHARE = 0.1  # of the Markov model's error
 
 
 class Comparison(NamedTuple):
-    """Squared errors [n] on the held-out episodes: of the mean score, of a Markov model, and of `model`."""
+    """Squared errors [n] on the held-out scores: of their mean, of a Markov model, and of `model`. Under the logistic
+    link they are those of the predicted chances."""
 
     model: Any
     constant: Floats
     markov: Floats
     learned: Floats
+    link: str = "identity"
+    limited: bool = False  # a machine with more states than allowed did better
 
     @property
     def gain(self) -> tuple[float, float]:
@@ -44,20 +51,50 @@ class Comparison(NamedTuple):
         return bool(self.gain[0] > max(LARGE_SHARE * self.markov.mean(), CLEAR_SHARE * self.constant.mean()))
 
 
-def compare_machine(log: EpisodeLog, seed: int, max_states: int) -> Comparison:
-    held, used = _split(log, seed)
+def compare_machine(
+    log: EpisodeLog,
+    seed: int,
+    max_states: int,
+    link: str | None = None,
+    compared: tuple[Ints, Floats] | None = None,
+    progress: Callable[[Standing], object] = id,
+) -> Comparison:
+    """`compared` is what `read_pairs` gives, in place of the log's scores.
+
+    With no `link`, comparisons get the logistic one. So do scores of 0 and 1 where a Markov model under that link
+    does as well as a machine without it, whose states would then only imitate a threshold.
+    """
+    pairs, scores = compared or (None, log.scores)
+    chosen, (held, used) = link or ("identity" if pairs is None else "logistic"), _split(len(scores), seed)
+    words = log.words if pairs is not None else [log.words[i] for i in used]
+    standings: list[Standing] = []
+
+    def watch(standing: Standing) -> None:
+        standings.append(standing)
+        progress(standing)
+
+    options: dict[str, Any] = {"max_states": max_states, "link": chosen, "progress": watch}
     machine = fit_machine(
-        [log.words[i] for i in used], log.scores[used], len(log.alphabet), seed, max_states=max_states
+        words, scores[used], len(log.alphabet), seed, pairs=None if pairs is None else pairs[used], **options
     )
-    predicted = np.array([machine.total(log.words[i]) for i in held])
-    return _comparison(machine, log, held, used, _linear_markov(log, used)[held], predicted)
+
+    def totals(episodes: Ints) -> Floats:
+        return np.array([machine.total(log.words[i]) for i in episodes])
+
+    predicted = totals(held) if pairs is None else totals(pairs[held, 0]) - totals(pairs[held, 1])
+    rivals = _markov_models(log, pairs, scores, used)
+    predicted = expit(predicted) if chosen == "logistic" else predicted
+    found = _comparison(machine, scores, held, used, [x[held] for x in rivals], predicted)
+    if link is None and chosen == "identity" and len(rivals) > 1 and found.gain[0] < 0 and machine.n_states > 1:
+        return compare_machine(log, seed, max_states, "logistic", progress=progress)
+    return found._replace(link=chosen, limited=bool(standings) and standings[-1].limited)
 
 
 def compare_network(log: EpisodeLog, seed: int, kind: str) -> Comparison:
-    """The Markov model is the better on held-out episodes of the linear one and, given features, a network."""
+    """Given features, a network is one of the Markov models."""
     from nmrdp_baselines.deep.reward_fitting import fit_reward_model
 
-    held, used = _split(log, seed)
+    held, used = _split(len(log.words), seed)
     n_features, names = log.features[0].shape[1], list(map(label_name, log.alphabet))
 
     def steps(chosen: Ints) -> Sequence[Any]:
@@ -67,31 +104,40 @@ def compare_network(log: EpisodeLog, seed: int, kind: str) -> Comparison:
         categories = [len(names)] + [0] * n_features
         return fit_reward_model(steps(used), log.scores[used], kind, categories=categories, labels=names, seed=seed)
 
-    model, rivals = fitted(kind), [_linear_markov(log, used)[held]]
+    model, rivals = fitted(kind), [x[held] for x in _markov_models(log, None, log.scores, used)]
     if n_features:
         rivals.append(fitted("markov").predict(steps(held)))
-    markov = min(rivals, key=lambda predicted: float(np.sum((predicted - log.scores[held]) ** 2)))
-    return _comparison(model, log, held, used, markov, model.predict(steps(held)))
+    return _comparison(model, log.scores, held, used, rivals, model.predict(steps(held)))
 
 
-def _split(log: EpisodeLog, seed: int) -> list[Ints]:
-    count = len(log.words)
-    if count < MIN_EPISODES:
-        raise InputError(f"the log has {count} episodes, and holding some out needs at least {MIN_EPISODES}")
+def _split(count: int, seed: int) -> list[Ints]:
+    if count < MIN_SCORES:
+        raise InputError(f"there are {count} scores, and holding some out needs at least {MIN_SCORES}")
     return np.split(np.random.default_rng(seed).permutation(count), [round(HELD_OUT_SHARE * count)])
 
 
-def _comparison(model: Any, log: EpisodeLog, held: Ints, used: Ints, markov: Floats, learned: Floats) -> Comparison:
-    return Comparison(model, *((x - log.scores[held]) ** 2 for x in (log.scores[used].mean(), markov, learned)))
+def _comparison(
+    model: Any, scores: Floats, held: Ints, used: Ints, rivals: list[Floats], learned: Floats
+) -> Comparison:
+    """The Markov model is the best of its `rivals` on the held-out scores."""
+    markov = min(((x - scores[held]) ** 2 for x in rivals), key=np.sum)
+    return Comparison(model, (scores[used].mean() - scores[held]) ** 2, markov, (learned - scores[held]) ** 2)
 
 
-def _linear_markov(log: EpisodeLog, used: Ints) -> Floats:
-    """Least squares with a reward for each label, another for each last label, and a constant."""
+def _markov_models(log: EpisodeLog, pairs: Ints | None, scores: Floats, used: Ints) -> list[Floats]:
+    """Every score as predicted from a reward for each label, another for each last label, and a constant: by least
+    squares, and under the logistic link too if the scores are verdicts."""
     L, N = len(log.alphabet), len(log.words)
     columns = [np.concatenate([word, L + word[-1:], [2 * L]]) for word in log.words]
     bounds = np.cumsum([0, *map(len, columns)])
     counts = scipy.sparse.csr_array((np.ones(bounds[-1]), np.concatenate(columns), bounds), (N, 2 * L + 1))
     counts.sum_duplicates()
-    mean = log.scores[used].mean()
-    weights = scipy.sparse.linalg.lsqr(counts[used], log.scores[used] - mean, atol=1e-12, btol=1e-12, iter_lim=1000)[0]
-    return np.asarray(mean + counts @ weights)
+    if pairs is not None:
+        counts = counts[pairs[:, 0]] - counts[pairs[:, 1]]
+    mean = scores[used].mean()
+    weights = scipy.sparse.linalg.lsqr(counts[used], scores[used] - mean, atol=1e-12, btol=1e-12, iter_lim=1000)[0]
+    predictions = [np.asarray(mean + counts @ weights)]
+    if L <= MAX_LABELS and (pairs is not None or np.isin(scores, (0, 1)).all()):
+        weights = logistic_weights(counts[used].toarray(), scores[used], np.ones(len(used)))[0]
+        predictions.append(expit(counts @ weights))
+    return predictions

@@ -1,0 +1,66 @@
+"""`read_pairs`: a table of compared episodes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gym_nmrdp import checks
+from gym_nmrdp.arrays import Floats, Ints
+from gym_nmrdp.formats.log_file.sources import as_frame, lines_of
+from gym_nmrdp.formats.log_file.steps import episode_name
+from gym_nmrdp.formats.log_file.table import Column, Table, from_csv, from_frame
+
+WINNER, LOSER = ("winner", "chosen", "better"), ("loser", "rejected", "worse")
+FIRST, SECOND = ("first", "a", "left", "episode_a", "episode_1"), ("second", "b", "right", "episode_b", "episode_2")
+VERDICT = ("preferred", "preference", "choice", *WINNER)
+SIDES = dict.fromkeys(FIRST, 1.0) | dict.fromkeys(SECOND, 0.0) | dict.fromkeys(("tie", "draw", "equal"), 0.5)
+LAYOUTS = "winner and loser, or first, second and preferred"
+
+
+def read_pairs(path: Any, names: Sequence[str]) -> tuple[Ints, Floats]:
+    """Pairs [n, 2] of indices into the episodes' `names`, and for each 1 if the first was preferred, 0 if the second
+    was, and 0.5 for a tie. `path` is a CSV or Parquet file, or a DataFrame."""
+    if (frame := as_frame(path)) is not None:
+        table: Table | None = from_frame(frame, "the frame" if hasattr(path, "iloc") else str(path), _columns)
+    else:
+        with lines_of(path) as lines:
+            table = from_csv(lines, str(path), _is_header, _columns)
+    if table is None:
+        raise checks.InputError(f"{path}: no header has the columns {LAYOUTS}")
+    first, second, *verdict = (table.columns[i] for i in _columns(table))
+    if not len(first.codes):
+        raise checks.InputError(f"{table.source}: it holds no pairs")
+    numbers = {name: i for i, name in enumerate(names)}
+    pairs = np.column_stack([_episodes(table, column, numbers) for column in (first, second)])
+    if (twice := pairs[:, 0] == pairs[:, 1]).any():
+        raise table.error(twice.argmax(), f"episode {first.at(twice.argmax())!r} is compared with itself")
+    return pairs, _verdicts(table, verdict[0], pairs, numbers) if verdict else np.ones(len(pairs))
+
+
+def _is_header(keys: set[str]) -> bool:
+    return any(keys & set(one) and keys & set(other) for one, other in ((WINNER, LOSER), (FIRST, SECOND)))
+
+
+def _columns(table: Table) -> list[int]:
+    layout = (WINNER, LOSER) if table.find(LOSER) is not None else (FIRST, SECOND, VERDICT)
+    return [table.need(f"{names[0]} (the columns are {LAYOUTS})", names) for names in layout]
+
+
+def _episodes(table: Table, column: Column, numbers: dict[str, int]) -> Ints:
+    found: Ints = column.each(lambda text: numbers.get(episode_name(text), -1), np.int64)
+    if found.min() < 0:
+        raise table.error(found.argmin(), f"the log has no episode {column.at(found.argmin())!r}")
+    return found
+
+
+def _verdicts(table: Table, column: Column, pairs: Ints, numbers: dict[str, int]) -> Floats:
+    """All rows name an episode, or all name a side. 0 and 1 could mean either side, so they are not taken as one."""
+    by_side = column.each(lambda text: SIDES.get(text.lower(), np.nan), float)
+    named = column.each(lambda text: numbers.get(episode_name(text), -1), np.int64)
+    by_name = np.select([named == pairs[:, 0], named == pairs[:, 1], by_side == 0.5], [1.0, 0.0, 0.5], np.nan)
+    best: Floats = min(by_name, by_side, key=lambda verdicts: int(np.isnan(verdicts).sum()))
+    if (unread := np.isnan(best)).any():
+        message = "but it must be one of the two episodes in every row, or first, second or tie in every row"
+        raise table.error(unread.argmax(), f"{column.name} is {column.at(unread.argmax())!r}, {message}")
+    return best
