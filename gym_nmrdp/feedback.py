@@ -100,4 +100,6 @@ class Teller:
         return self._return(shown), shown
 
     def _return(self, rewards: Floats) -> float:
-        return float(rewards.sum() if self._discount == 1 else rewards @ self._discount ** np.arange(len(rewards)))
+        return float(
+            np.add.reduce(rewards) if self._discount == 1 else rewards @ self._discount ** np.arange(len(rewards))
+        )

@@ -4,7 +4,8 @@ Knows: the machine's transitions. Needs per-step rewards.
 Guarantee, with theory constants (the paper's bonuses): its values are at least V* in every episode, with chance
 1 - delta. They are far too wide to learn with: `kl-ucbvi` has a guarantee and learns.
 Departures: it learns the rewards, which the paper takes as known; Q is capped by the best conceivable
-outcome, which is tighter than H; ties go to the action tried least.
+outcome, which is tighter than H; ties go to the action tried least. With tuned constants it plans again only
+once the counts have grown.
 """
 
 import math
@@ -19,6 +20,8 @@ from nmrdp_agents.models.steps import StepModel
 from nmrdp_agents.planners.optimism import TUNED_BERNSTEIN, TUNED_HOEFFDING, Bonus, OptimisticPlanner
 from nmrdp_agents.protocol import Episode, Setting, Structure, uses_theory
 
+REPLAN_GROWTH = 0.1  # of `Counts.growth`, for each step of the horizon
+
 
 class CountingUCBVI:
     reads = "steps"
@@ -31,6 +34,7 @@ class CountingUCBVI:
         self._setting, self._model = setting, StepModel(setting, structure, shared)
         H, S, U, A = setting.horizon, setting.n_states, len(structure.next_state), setting.n_actions
         self._planner = OptimisticPlanner(setting, structure.next_state, monotone=self._theory)
+        self._replan_above, self._patience = -1.0, REPLAN_GROWTH * H
 
         self._bonus = TUNED_BERNSTEIN if self._bernstein else TUNED_HOEFFDING
         if self._theory:
@@ -41,6 +45,12 @@ class CountingUCBVI:
             self._arrivals = np.zeros((H + 1, S, U))
 
     def plan(self) -> Policy:
+        growth = self._model.counts.growth + self._model.rewards.growth
+        if self._theory or growth > self._replan_above:
+            self._policy, self._replan_above = self._replan(), growth + self._patience
+        return self._policy
+
+    def _replan(self) -> Policy:
         counts, rewards = self._model.counts, self._model.rewards
         if not self._theory:
             return self._planner.plan(counts, *rewards.credible_bounds(TUNED_REWARD_DEVIATIONS), self._bonus)

@@ -1,5 +1,6 @@
 """Drawing steps and episodes. One function takes a step, for the env, the vector env and the experiment loop."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ from gym_nmrdp.machine import MachineTables
 from gym_nmrdp.policy import Policy, PolicyTables
 from gym_nmrdp.task import NMRDP
 from gym_nmrdp.world import Outcomes
+
+MOST_STEPS_AHEAD = 100_000
 
 
 class Trajectory(NamedTuple):
@@ -77,11 +80,39 @@ class Batch:
         self.machine_states[which] = self.times[which] = 0
 
 
+class Player:
+    """Plays whole episodes. The numbers drawn from `rng` do not depend on the policies or the machine.
+
+    While the policy stays the same, it plays ever more episodes ahead, up to `most`, which spares calls.
+    """
+
+    def __init__(self, task: NMRDP, rng: np.random.Generator, most: int = 64) -> None:
+        self._task, self._rng, self._most = task, rng, max(min(most, MOST_STEPS_AHEAD // task.horizon), 1)
+        self._uniforms, self._used = np.zeros((0, 0)), 0
+        self._policy: Policy | None = None
+        self._ahead: Iterator[Trajectory] = iter(())
+        self._count = 1
+
+    def play(self, policy: Policy) -> Trajectory:
+        if policy is not self._policy:
+            check_policy(self._task, policy)
+            self._policy, self._ahead, self._count = policy, iter(()), 1
+        episode = next(self._ahead, None) or self._play_ahead(policy)
+        self._used += 1
+        return episode
+
+    def _play_ahead(self, policy: Policy) -> Trajectory:
+        task = self._task
+        if self._used == len(self._uniforms):
+            self._uniforms, self._used = self._rng.random((self._most, 2 * task.horizon + 1)), 0
+        uniforms, self._count = self._uniforms[self._used : self._used + self._count], min(8 * self._count, self._most)
+        model = task.world.outcomes, task.world.initial, task.machine.tables, policy.stored
+        self._ahead = map(Trajectory, *_play(*model, uniforms))
+        return next(self._ahead)
+
+
 def play(task: NMRDP, policy: Policy, rng: np.random.Generator) -> Trajectory:
-    """One episode. The numbers drawn from `rng` do not depend on the policy or the machine."""
-    check_policy(task, policy)
-    world, uniforms = task.world, rng.random(2 * task.horizon + 1)
-    return Trajectory(*_play(world.outcomes, world.initial, task.machine.tables, policy.stored, uniforms))
+    return Player(task, rng, most=1).play(policy)
 
 
 @inline_kernel
@@ -133,16 +164,15 @@ def _play(
     outcomes: Outcomes, initial: Floats, machine: MachineTables, policy: PolicyTables, uniforms: Floats
 ) -> tuple[Ints, Ints, Ints, Floats]:
     table, chances, memory = policy
-    H, A = len(uniforms) // 2, len(outcomes.start) // len(initial)
-    states, actions, labels = np.empty(H + 1, np.int64), np.empty(H, np.int64), np.empty(H, np.int64)
-    rewards = np.empty(H)
-    states[0] = _draw(initial, uniforms[2 * H])
-    u = m = 0
-    for h in range(H):
-        s, t = states[h], h if len(chances) > 1 else 0
-        actions[h] = table[h, s, m] if table.size else _draw(chances[t, s, m], uniforms[H + h])
-        states[h + 1], u, labels[h], rewards[h] = _step(
-            outcomes, machine, s * A + actions[h], u, h == H - 1, uniforms[h]
-        )
-        m = memory[m, labels[h]]
+    N, H, A = len(uniforms), uniforms.shape[1] // 2, len(outcomes.start) // len(initial)
+    states, actions, labels = np.empty((N, H + 1), np.int64), np.empty((N, H), np.int64), np.empty((N, H), np.int64)
+    rewards = np.empty((N, H))
+    for n in range(N):
+        s = states[n, 0] = _draw(initial, uniforms[n, 2 * H])
+        u = m = 0
+        for h in range(H):
+            t = h if len(chances) > 1 else 0
+            a = actions[n, h] = table[h, s, m] if table.size else _draw(chances[t, s, m], uniforms[n, H + h])
+            s, u, labels[n, h], rewards[n, h] = _step(outcomes, machine, s * A + a, u, h == H - 1, uniforms[n, h])
+            states[n, h + 1], m = s, memory[m, labels[n, h]]
     return states, actions, labels, rewards

@@ -19,7 +19,7 @@ from nmrdp_agents.protocol import Setting
 
 LONGEST_STRING, LONGEST_WORD = 4, 16
 STAKE = 0.03  # spans, times the square root of the episodes left
-PUMPED = 0.15  # the share of words that repeat their first letters, as a counter or a loop would need
+VARIED = 0.25  # the share of probes that vary a good episode
 SLOTS = 2**18 - 5  # strings are counted by their hash
 
 Tally = NDArray[np.int32]
@@ -33,8 +33,8 @@ class Conjectures:
         self._letters = shown[~self.is_background[shown]].astype(np.int64)
         self._records: dict[bytes, tuple[Tally, Floats, int]] = {}  # of the machines drawn of late
 
-    def probe(self, table: Ints, words: Sequence[bytes]) -> Probe:
-        """For the machine with these transitions, after the episodes that spelled `words`."""
+    def probe(self, table: Ints, words: Sequence[bytes], totals: Sequence[float]) -> Probe:
+        """For the machine with these transitions, after the episodes that spelled `words` and were shown `totals`."""
         setting, rng, key = self._setting, self._rng, table.tobytes()
         if key not in self._records:
             self._records[key] = np.zeros(SLOTS, np.int32), np.ones(len(table)), 0
@@ -50,11 +50,22 @@ class Conjectures:
         state = int((weights.sum(axis=1) / offered).argmax())
         offered[state] += 1
         word, pay = candidates[state], STAKE * math.sqrt(max(setting.episodes - len(words), 1)) * weights[state]
-        if rng.random() < PUMPED:
-            word = np.resize(word[: rng.integers(1, LONGEST_STRING + 1)], len(word))
+        if totals and rng.random() < VARIED and len(varied := self._varied(words, totals)):
+            state, word, pay = -1, varied, np.full(len(varied), pay.mean())
         stray = np.zeros(setting.n_labels)
-        stray[self._letters] = rng.integers(2) * pay.mean() / 2
+        stray[self._letters] = rng.integers(2) * pay.mean()
         return Probe(state, word, pay, stray)
+
+    def _varied(self, words: Sequence[bytes], totals: Sequence[float]) -> Ints:
+        """One of the best episodes, with a short string left out or repeated: does it matter, and do more of it pay?"""
+        rng = self._rng
+        rank = min(rng.geometric(1 / LONGEST_STRING), len(totals))
+        labels = np.frombuffer(words[np.argpartition(totals, -rank)[-rank]], np.uint8).astype(np.int64)
+        word = labels[~self.is_background[labels]]
+        word = word[np.diff(word, prepend=-1) != 0]
+        start = rng.integers(len(word) // 2 + 1)
+        stop, times = start + rng.integers(1, LONGEST_STRING), rng.geometric(1 / LONGEST_STRING) - 1
+        return np.concatenate([word[:start], np.tile(word[start:stop], times), word[stop:]])[: len(labels)]
 
 
 @kernel

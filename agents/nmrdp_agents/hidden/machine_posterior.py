@@ -12,13 +12,13 @@ from nmrdp_agents.hidden.observations import SURPRISE_DEVIATIONS, Observation, o
 from nmrdp_agents.inference.evidence import NOISE_FLOOR, Fit, Regression
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.sample import Reading, Sample
-from nmrdp_agents.inference.search import Search, posterior
+from nmrdp_agents.inference.search import WORKING_WORDS, Search, posterior
 from nmrdp_agents.models.ridge import PROBIT_SPREAD, Ridge
 from nmrdp_agents.protocol import Episode, Setting, no_memory
 
 MAX_STATES = 64
 GROWTH, GROWTH_IF_SURPRISED = 0.25, 0.04  # the search is run again when the data has grown by this share
-STEPS, WALKS = 1000, 6  # a search ends after two walks if it explains the scores
+STEPS, ROUNDS = 1000, 4  # a search ends sooner if it explains the scores
 
 
 class Hypothesis:
@@ -109,8 +109,10 @@ class MachinePosterior:
         sample = Sample.of(self._readings, scores, L, covariates)
         judge = Logistic(sample) if self._verdicts else Regression(sample, self._setting.total_noise)
         search = Search(judge, MAX_STATES, self._rng, [x.fit.next_state for x in self._hypotheses])
-        for walk in range(WALKS):
-            if walk < 2 or not search.explained:
-                search.anneal(search.blank if walk % 3 == 1 else search.best[0].next_state, STEPS)
+        for turn in range(ROUNDS):
+            search.anneal(search.blank if turn == 1 else search.best[0].next_state, STEPS)
+            search.polish(search.best[0].next_state, min(STEPS, 2 * STEPS * WORKING_WORDS // len(sample)))
+            if search.explained:
+                break
         self._hypotheses = [Hypothesis(fit, judge.near(fit), self.unit, self._verdicts) for fit in search.best]
         self.data, self._searched, self._surprised = judge.near(search.best[0]), len(scores), False

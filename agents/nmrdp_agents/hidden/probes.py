@@ -49,8 +49,9 @@ def _product(probe: Probe, moves: Ints, lenient: Bools) -> tuple[Ints, Ints, Flo
             if done < length and (done > 0 or probe.state in (u, -1)):
                 if label == probe.word[done]:
                     after, paid[at, label] = done + 1, probe.pay[done]
-                elif done > 0 or probe.state < 0:
-                    after, paid[at, label] = done if target == u or lenient[label] else length, -probe.stray[label]
+                else:
+                    waits = target == u or lenient[label] or (done == 0 and probe.state >= 0)
+                    after, paid[at, label] = done if waits else length, -probe.stray[label]
             if number[after, target] < 0:
                 number[after, target] = len(pairs)
                 pairs.append((after, target))

@@ -16,8 +16,8 @@ from nmrdp_agents.inference.sample import Counts, rewards
 
 WORKING_WORDS = 400  # a larger sample is searched in parts of this size, and the finds are judged on all of it
 KEPT = 4
-HOT_WORDS = 100.0  # the evidence is tempered as if it came from this many words at first, and from a part's at last
-PRIOR_WEIGHT = 0.2  # a weak prior lets a walk borrow spare states, and its last stretch gives them back
+HOT_WORDS = 200.0  # the evidence is tempered as if it came from this many words at first, and from a part's at last
+PRIOR_WEIGHT = 0.5  # a weak prior lets a walk borrow spare states, and its last stretch gives them back
 
 
 def posterior(fit: Fit) -> float:

@@ -25,13 +25,14 @@ class StepRewards:
         self._counts = np.zeros((2, pairs, *structure.next_state.shape))  # [0] before the last step, [1] on it
         self._sums = np.zeros_like(self._counts)
         self._bottom, self._top = (setting.scaled_reward(float(end)) for end in setting.reward_range)
+        self._scale, self.growth = (setting.centre, setting.span), 0.0  # growth is as in `Counts`
         noise = setting.noise / setting.span
         self._variance = noise**2 + OWN_SPREAD[structure.base] ** 2
         self._subgaussian = noise**2 + (0.25 if structure.base == "outcome" else 0.0)
 
     def record(self, episode: Episode, pairs: Ints, machine_states: Ints) -> None:
         steps = pairs, machine_states, episode.labels, episode.step_rewards()
-        _record(self._counts, self._sums, *steps, self._setting.centre, self._setting.span)
+        self.growth += _record(self._counts, self._sums, *steps, *self._scale)
 
     @property
     def evidence(self) -> Floats:
@@ -66,11 +67,14 @@ def _record(
     rewards: Floats,
     centre: float,
     span: float,
-) -> None:
+) -> float:
+    growth = 0.0
     for h in range(len(labels)):
-        cell = int(h == len(labels) - 1), pairs[h] % counts.shape[1], us[h], labels[h]
+        cell = int(h == len(labels) - 1), pairs[h] if counts.shape[1] > 1 else 0, us[h], labels[h]
         counts[cell] += 1
         sums[cell] += (rewards[h] - centre) / span
+        growth += 1 / counts[cell]
+    return growth
 
 
 @kernel

@@ -1,6 +1,8 @@
 """Dynamics and rewards together, as per-step feedback shows them."""
 
-from gym_nmrdp.arrays import Ints
+import numpy as np
+
+from gym_nmrdp.arrays import Ints, kernel
 from nmrdp_agents.models.counts import Counts
 from nmrdp_agents.models.step_rewards import StepRewards
 from nmrdp_agents.protocol import Episode, Setting, Structure
@@ -16,10 +18,23 @@ class StepModel:
 
     def record(self, episode: Episode) -> Ints:
         """Returns the machine's states [H + 1]."""
-        machine_states = episode.memory_states(self._next_state)
-        rows = pairs = episode.pairs(self._n_actions)
-        if not self._shared:
-            rows = (episode.states * len(self._next_state) + machine_states)[:-1] * self._n_actions + episode.actions
+        steps = episode.states, episode.actions, episode.labels
+        machine_states, pairs, rows = _places(self._next_state, *steps, self._n_actions, self._shared)
         self.counts.record(rows, episode.states[1:], episode.labels)
         self.rewards.record(episode, pairs, machine_states)
         return machine_states
+
+
+@kernel
+def _places(
+    next_state: Ints, states: Ints, actions: Ints, labels: Ints, A: int, shared: bool
+) -> tuple[Ints, Ints, Ints]:
+    """The machine's states, and each step's state-action pair and row of the counts."""
+    H, U = len(labels), len(next_state)
+    us, pairs, rows = np.zeros(H + 1, np.int64), np.empty(H, np.int64), np.empty(H, np.int64)
+    for h in range(H):
+        if not 0 <= labels[h] < next_state.shape[1]:
+            raise ValueError("the automaton does not fit the episode's labels")
+        us[h + 1], pairs[h] = next_state[us[h], labels[h]], states[h] * A + actions[h]
+        rows[h] = pairs[h] if shared else (states[h] * U + us[h]) * A + actions[h]
+    return us, pairs, rows

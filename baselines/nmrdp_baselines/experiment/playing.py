@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_nmrdp.arrays import Floats, Ints
-from gym_nmrdp.env.sampling import play
+from gym_nmrdp.env.sampling import Player
 from gym_nmrdp.evaluation import evaluate
 from gym_nmrdp.feedback import Teller
 from gym_nmrdp.planning import Solution
@@ -40,16 +40,17 @@ def play_agent(agent: Agent, solution: Solution, arena: Arena, episodes: int) ->
     """An agent is handed whole episodes, so these always run to the horizon."""
     task, teller = solution.task, Teller(arena.terms.shown, solution.task.discount)
     regret, earned, certificates = np.empty(episodes), np.empty(episodes), array("d")
-    scored, gap = None, 0.0
+    player, scored, gap = Player(task, arena.world_rng), None, 0.0
+    as_earned = teller.feedback.kind != "preference" and not teller.feedback.noise and task.discount == 1
     for k in range(episodes):
         policy = agent.plan()
         if isinstance(claimed := getattr(agent, "certificate", None), float):
             certificates.append(claimed)
-        states, actions, labels, rewards = play(task, policy, arena.world_rng)
+        states, actions, labels, rewards = player.play(policy)
         if policy is not scored:
             scored, gap = policy, solution.checked_regret(solution.value - evaluate(task, policy))
-        regret[k], earned[k] = gap, rewards.sum()
         total, shown = teller.episode(rewards, arena.noise_rng)
+        regret[k], earned[k] = gap, total if as_earned else rewards.sum()
         agent.update(Episode(states, actions, labels, total, shown if arena.shows_steps else None))
     certified = np.array(certificates) if len(certificates) == episodes and np.isfinite(certificates).all() else None
     measured = Measured(regret, np.zeros(episodes), "exact")
