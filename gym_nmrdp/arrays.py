@@ -29,6 +29,11 @@ def inline_kernel(function: Function) -> Function:
     return kernel(function, inline="always")
 
 
+def borrowing_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, and so need not count references to arrays in its inner loops."""
+    return kernel(function, _nrt=False)
+
+
 def vector_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered for vector instructions. Their last bits then depend on the processor."""
     return kernel(function, fastmath={"reassoc", "contract"})

@@ -16,7 +16,7 @@ from nmrdp_agents.models.steps import StepModel
 from nmrdp_agents.planners.kl_balls import KLPlanner, upper_mean
 from nmrdp_agents.protocol import Episode, Setting, Structure
 
-REPLAN_GROWTH = 9 / 8  # it plans again once some count has grown by more than this factor, as Theorem G allows
+REPLAN_GROWTH = 3 / 2  # it plans again once some count has grown by more than this factor, as Theorem G allows
 ROUNDING = 1e-9
 
 

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_nmrdp import checks
-from gym_nmrdp.arrays import Actions, Bools, Floats, Ints, inline_kernel, kernel
+from gym_nmrdp.arrays import Actions, Bools, Floats, Ints, borrowing_kernel, inline_kernel, kernel
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import Outcomes
 from nmrdp_agents.models.counts import Counts
 from nmrdp_agents.protocol import Setting
 
 TIE = 1e-12
-MAX_NEWTON_STEPS, CONVERGED = 60, 1e-4  # the value's error is of the order of the square of the latter
+MAX_NEWTON_STEPS, CONVERGED = 60, 1e-3  # the value's error is of the order of the square of the latter
 
 
 class Conceivable(NamedTuple):
@@ -78,10 +78,11 @@ def _upper_mean(chances: Floats, first: int, values: Floats, m: int, best: float
         for i in range(m):
             chance, z = chances[first + i], y + (top - values[i])
             logs, inverse, square = logs + chance * np.log(z), inverse + chance / z, square + chance / (z * z)
-        bound = min(bound, top + y - np.exp(logs - radius))
-        divergence = logs + np.log(inverse)  # of the law that this y stands for; it falls as y grows
-        if (y <= least and divergence <= radius) or abs(divergence - radius) < CONVERGED * radius:
+        level = np.exp(logs - radius)
+        bound, excess = min(bound, top + y - level), level * inverse - 1  # about the divergence less the radius
+        if (y <= least and excess <= 0) or abs(excess) < CONVERGED * min(radius, 1.0):
             break
+        divergence = logs + np.log(inverse)  # of the law that this y stands for; it falls as y grows
         low, high = (y, high) if divergence > radius else (low, y)
         # Newton's step for log divergence against log y, which is nearly a line at both ends.
         step = np.log(divergence / radius) * divergence / (y * (square / inverse - inverse))
@@ -121,16 +122,33 @@ def _induct(
     balls: Balls, conceivable: Conceivable, reward: Floats, last: Floats, values: Floats, actions: Actions, choose: bool
 ) -> None:
     """Fills `values`. If `choose` it fills `actions` too, and otherwise follows them."""
-    (start, stop, frequency, successor, label, _), visits, radii = balls
-    (H, S, U), (shows, _, next_state, A, discount) = actions.shape, conceivable
-    shared, best = len(visits) == S * A, np.empty((max(len(reward), len(shows)), U))
-    worth = np.empty((stop - start).max())
-    for h in range(H - 1, -1, -1):
-        paid, later = last if h == H - 1 else reward, discount * values[h + 1]
+    best = np.empty((max(len(reward), len(conceivable.shows)), actions.shape[2]))
+    worth = np.empty((balls.seen.stop - balls.seen.start).max())
+    for h in range(len(actions) - 1, -1, -1):
+        paid, later = last if h == len(actions) - 1 else reward, conceivable.discount * values[h + 1]
         _best_conceivable(conceivable, paid, later, best)
-        for s, u in np.ndindex(S, U):
+        _back_up(balls, conceivable, paid, later, best, worth, values[h], actions[h], choose)
+
+
+@borrowing_kernel
+def _back_up(
+    balls: Balls,
+    conceivable: Conceivable,
+    paid: Floats,
+    later: Floats,
+    best: Floats,
+    worth: Floats,
+    values: Floats,
+    actions: Actions,
+    choose: bool,
+) -> None:
+    (start, stop, frequency, successor, label, _), visits, radii = balls
+    (S, U), next_state, A = actions.shape, conceivable.next_state, conceivable.n_actions
+    shared = len(visits) == S * A
+    for s in range(S):
+        for u in range(U):
             value, tries = -np.inf, np.inf
-            for a in range(0 if choose else actions[h, s, u], A if choose else actions[h, s, u] + 1):
+            for a in range(0 if choose else actions[s, u], A if choose else actions[s, u] + 1):
                 pair = s * A + a
                 row, p = pair if shared else (s * U + u) * A + a, pair if len(paid) > 1 else 0
                 first, m = start[row], stop[row] - start[row]
@@ -139,6 +157,6 @@ def _induct(
                     worth[i] = paid[p, u, shown] + later[successor[first + i], next_state[u, shown]]
                 q = _upper_mean(frequency, first, worth, m, best[pair if len(best) > 1 else 0, u], radii[row])
                 if q > value + TIE or (q >= value - TIE and visits[row] < tries):
-                    actions[h, s, u], tries = a, visits[row]
+                    actions[s, u], tries = a, visits[row]
                 value = max(value, q)
-            values[h, s, u] = value
+            values[s, u] = value
