@@ -13,6 +13,8 @@ from nmrdp_agents.ucbvi_ts import ThompsonUCBVI
 
 
 class KLThompson(ThompsonUCBVI):
+    takes_preferences = False
+
     def __init__(
         self, setting: Setting, structure: Structure, rng: np.random.Generator, *, delta: float = 0.05
     ) -> None:

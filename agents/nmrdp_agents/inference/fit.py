@@ -69,6 +69,12 @@ def fit_machine(
         odd = np.flatnonzero(~np.isin(scores, (0, 1)))[0]
         raise checks.InputError(f"the logistic link needs scores of 0 and 1, and returns[{odd}] is {scores[odd]:g}")
 
+    if pairs is not None:  # turn half of them round, or a table that lists winners first would need no machine
+        turned = np.arange(len(scores)) % 2 == 1
+        readings = [
+            x._replace(word=x.less, less=x.word) if turn else x for x, turn in zip(readings, turned, strict=True)
+        ]
+        scores = np.where(turned, logistic - scores, scores)
     unit = 1.0 if logistic or not np.ptp(scores) else float(np.ptp(scores) * np.std(scores / np.ptp(scores)))
     sample = Sample.of(readings, scores / unit, max(len(labels), 1))
     search = Search(Logistic(sample) if logistic else Regression(sample, 0.0, grain_of(scores / unit)), max_states, rng)
@@ -138,7 +144,7 @@ def _improve(
 
 def readable_rewards(fit: Fit, data: Regression) -> tuple[Floats, Floats]:
     """The intercept goes into every `final`, so it is left out unless it is worth a term. Between two episodes it
-    only says which is favoured for coming first."""
+    only says which place is favoured."""
     sample = data.sample
     features, root = sample.features(fit.next_state), np.sqrt(sample.weight)
     design, weights = features[fit.terms].T * root[:, None], np.zeros(len(features))

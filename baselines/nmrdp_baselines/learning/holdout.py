@@ -64,7 +64,7 @@ def compare_machine(
     With no `link`, comparisons get the logistic one. So do scores of 0 and 1 where a Markov model under that link
     does as well as a machine without it, whose states would then only imitate a threshold.
     """
-    pairs, scores = compared or (None, log.scores)
+    pairs, scores = _in_random_order(*compared, seed) if compared else (None, log.scores)
     chosen, (held, used) = link or ("identity" if pairs is None else "logistic"), _split(len(scores), seed)
     words = log.words if pairs is not None else [log.words[i] for i in used]
     standings: list[Standing] = []
@@ -108,6 +108,12 @@ def compare_network(log: EpisodeLog, seed: int, kind: str) -> Comparison:
     if n_features:
         rivals.append(fitted("markov").predict(steps(held)))
     return _comparison(model, log.scores, held, used, rivals, model.predict(steps(held)))
+
+
+def _in_random_order(pairs: Ints, verdicts: Floats, seed: int) -> tuple[Ints, Floats]:
+    """So that no model can gain from a table's listing the winners first."""
+    turned = np.random.default_rng([seed, 1]).random(len(pairs)) < 0.5
+    return np.where(turned[:, None], pairs[:, ::-1], pairs), np.where(turned, 1 - verdicts, verdicts)
 
 
 def _split(count: int, seed: int) -> list[Ints]:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from families import any_order, twice_the_range
 from gym_nmrdp import NMRDP, InputError, Policy, RewardMachine, evaluate, make_task, read_machine, solve, write_machine
 from gym_nmrdp.env.sampling import play
 from hard_tasks import HARD_TASKS, action_costs
@@ -33,6 +34,45 @@ def test_machine_psrl_copes_with_each_kind_of_difficulty(make):
 @pytest.mark.parametrize("variant", ["scaled", "offset"])
 def test_machine_psrl_at_other_scales(variant):
     assert share_lost(run("machine-psrl", sequence_variant(variant), 600, 0, "trajectory")) < 0.1
+
+
+@pytest.mark.slow
+def test_machine_psrl_learns_sixteen_states_from_a_loose_bound_on_the_rewards():
+    task = any_order(0)
+    result = run("machine-psrl", task, 800, 0, "trajectory", 0.1, reward_range=twice_the_range(task))
+    assert share_lost(result) < 0.05
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["Recall", "Orders"])
+def test_machine_psrl_learns_what_no_window_can(name):
+    ours, *controls = (run(x, f"NMRDP-{name}-v0", 600) for x in ("machine-psrl", "window-ts", "ucbvi-markov"))
+    assert share_lost(ours) < 0.03
+    assert min(map(share_lost, controls)) > 0.3
+
+
+@pytest.mark.slow
+def test_step_rewards_help_machine_psrl():
+    by_step, by_total = (run("machine-psrl", "NMRDP-Orders-v0", 300, 0, shown) for shown in ("step", "trajectory"))
+    assert by_step.total < 0.7 * by_total.total
+
+
+def test_window_ts_learns_a_reward_that_fits_its_window():
+    assert share_lost(run("window-ts", make_task(SEQUENCE, sequence="ab"), 800, 0, "trajectory")) < 0.05
+
+
+@pytest.mark.parametrize("noise", [0, 0.5])
+@pytest.mark.parametrize("agent", ["ts", "ucbvi-ts", "window-ts", pytest.param("machine-psrl", marks=pytest.mark.slow)])
+def test_learning_from_preferences(agent, noise):
+    assert share_lost(run(agent, make_task(SEQUENCE, sequence="ab"), 1000, 0, "preference", noise)) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("agent", "options"), [("oful", {}), ("psrl", {}), ("kl-ts", {}), ("ts", {"constants": "theory"})]
+)
+def test_other_agents_refuse_preferences(agent, options):
+    with pytest.raises(InputError, match="preference"):
+        run(agent, SEQUENCE, 5, 0, "preference", **options)
 
 
 def test_on_a_long_lock_machine_psrl_cannot_tell_the_codes_apart():

@@ -81,3 +81,58 @@ def test_degenerate_data_gives_the_simplest_machine(words, scores, expected):
 def test_bad_data_is_named(words, scores, message):
     with pytest.raises(InputError, match=message):
         fit_machine(words, scores, 2)
+
+
+def random_dfa(states, seed):
+    rng = np.random.default_rng(seed)
+    return RewardMachine(rng.integers(states, size=(states, 2)), np.zeros((states, 2)), rng.integers(2, size=states))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("flipped", "most_wrong"), [(0, 0), (0.03, 0.03)])
+def test_a_large_dfa_is_found_though_some_scores_are_wrong(flipped, most_wrong):
+    true = random_dfa(28, 2)
+    words, scores = scored(true, 2000)
+    found = fit_machine(words, abs(scores - (np.random.default_rng(1).random(2000) < flipped)), 2, max_states=64)
+    assert (
+        np.mean([(found.total(word) > 0.5) != score for word, score in zip(*scored(true, 1000, 1), strict=True)])
+        <= most_wrong
+    )
+    assert found.n_states <= true.minimised().n_states + 5 * (flipped > 0)
+
+
+def test_a_product_of_flags_is_found():
+    """Four labels in any order, and then the fifth pays: 16 states, which no chain of small gains leads to."""
+    true = RewardMachine(
+        [[u | 1, u | 2, u | 4, u | 8, u * (u < 15)] for u in range(16)],
+        np.outer(np.arange(16) == 15, np.arange(5) == 4),
+    )
+    assert fit_machine(*scored(true, 600), 5, max_states=32).same_totals(true, 12)
+
+
+def test_the_empty_word_counts():
+    true = RewardMachine([[1, 2], [1, 2], [2, 1]], np.zeros((3, 2)), [1, 0, 1])
+    words = [word for length in range(6) for word in itertools.product(range(2), repeat=length)]
+    found = fit_machine(words, [true.total(word) for word in words], 2)
+    assert [found.total(word) for word in words] == pytest.approx([true.total(word) for word in words])
+
+
+def test_thumbs_give_the_log_odds():
+    words, totals = scored(TRUE, 4000)
+    found = fit_machine(words, 3 * totals - 2 > np.random.default_rng(1).logistic(size=4000), 3, link="logistic")
+    assert found.n_states == 2
+    assert max(abs(found.total(word) - 3 * TRUE.total(word) + 2) for word in EVERY_WORD) < 0.9
+
+
+def test_comparisons_give_the_totals_up_to_a_shift():
+    (words, totals), rng = scored(TRUE, 500), np.random.default_rng(1)
+    pairs = rng.integers(500, size=(4000, 2))
+    verdicts = 3 * (totals[pairs[:, 0]] - totals[pairs[:, 1]]) > rng.logistic(size=4000)
+    found = fit_machine(words, verdicts, 3, link="logistic", pairs=pairs)
+    assert found.n_states == 2
+    assert np.ptp([found.total(word) / 3 - TRUE.total(word) for word in EVERY_WORD]) < 0.4
+
+
+def test_the_logistic_link_takes_only_verdicts():
+    with pytest.raises(InputError, match=r"returns\[1\] is -1"):
+        fit_machine([[0], [1]], [1, -1], 2, link="logistic")

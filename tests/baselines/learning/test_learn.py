@@ -95,3 +95,42 @@ def test_a_terminal_that_lacks_a_labels_characters_gets_escapes(nmrdp, tmp_path,
 def test_a_large_gain_on_few_episodes_is_not_called_no_evidence(nmrdp, tmp_path):
     log = write_log(tmp_path / "log.csv", lambda word: "abc" in "".join(word), count=60)  # 12 are held out
     assert "History may matter" in nmrdp("learn", log, "--out", tmp_path / "out.json").out
+
+
+def write_words(path, words, scores):
+    rows = (
+        f"{i},{'abc'[label]},{score}\n"
+        for i, (word, score) in enumerate(zip(words, scores, strict=True))
+        for label in word
+    )
+    path.write_text("episode,label,score\n" + "".join(rows))
+    return path
+
+
+@pytest.mark.slow
+def test_thumbs_that_threshold_a_markov_reward_are_called_markov(nmrdp, tmp_path):
+    words = np.random.default_rng(0).integers(3, size=(1000, 10))
+    log = write_words(tmp_path / "log.csv", words, np.array([1, -0.6, 0])[words].sum(axis=1) > 1.1)
+    said = nmrdp("learn", log, "--out", tmp_path / "out.json").out
+    assert ("No evidence that history matters" in said, "machine, 1 states" in said, "log odds" in said) == (True,) * 3
+
+
+def test_compared_episodes(nmrdp, tmp_path):
+    rng = np.random.default_rng(0)
+    words, pairs = rng.integers(3, size=(300, 6)), np.argsort(rng.random((1000, 300)))[:, :2]
+    totals = ((words[:, :-1] == 0) & (words[:, 1:] == 1)).sum(axis=1)
+    first_wins = 4 * (totals[pairs[:, 0]] - totals[pairs[:, 1]]) > rng.logistic(size=1000)
+    ranked = np.where(first_wins[:, None], pairs, pairs[:, ::-1])
+    np.savetxt(tmp_path / "pairs.csv", ranked, "%d", ",", header="winner,loser", comments="")
+    log = write_words(tmp_path / "log.csv", words, [""] * 300)
+    said = nmrdp("learn", log, "--pairs", tmp_path / "pairs.csv", "--out", tmp_path / "out.json").out
+    assert ("History matters" in said, "a shift and a scale" in said) == (True, True)
+    machine = read_machine(tmp_path / "out.json", ["a", "b", "c"])
+    assert np.corrcoef([machine.total(word) for word in words], totals)[0, 1] > 0.99
+
+
+@pytest.mark.parametrize(("most", "limited"), [(3, True), (8, False)])
+def test_it_says_when_the_limit_on_states_stopped_it(nmrdp, tmp_path, most, limited):
+    words = np.random.default_rng(0).integers(2, size=(400, 9))
+    log = write_words(tmp_path / "log.csv", words, 5 * np.isin(words @ 2 ** np.arange(9) % 7, (1, 2, 4)))
+    assert ("--max-states" in nmrdp("learn", log, "--max-states", most, "--out", tmp_path / "o.json").out) == limited

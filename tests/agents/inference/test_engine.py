@@ -1,0 +1,50 @@
+"""The parts of the search, against plain loops."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from gym_nmrdp import RewardMachine
+from nmrdp_agents.inference import moves
+from nmrdp_agents.inference.prior import description_length
+from nmrdp_agents.inference.sample import Reading, Sample, rewards
+
+pytestmark = pytest.mark.kernels
+
+
+def measured(machine, reading):
+    def total(word, ends):
+        return (
+            machine.total(list(word)) if ends else RewardMachine(machine.next_state, machine.reward).total(list(word))
+        )
+
+    return total(reading.word, reading.word_ends) - total(reading.less, reading.less_ends)
+
+
+def test_features_times_weights_are_what_each_reading_measures():
+    rng = np.random.default_rng(0)
+    table, words = rng.integers(4, size=(4, 3)), [bytes(rng.integers(3, size=n).tolist()) for n in range(12)]
+    readings = [Reading(*rng.choice(np.array(words, object), 2), *(rng.random(2) < 0.5)) for _ in range(30)]
+    features = Sample.unpooled(readings, np.zeros(30), 3, np.zeros((0, 30))).features(table)
+    weights = rng.normal(size=len(features))
+    machine = RewardMachine(table, *rewards(weights, 4, 3)[:2])
+    assert weights @ features == pytest.approx([measured(machine, reading) for reading in readings])
+
+
+def test_mending_restores_an_edge_that_was_broken():
+    true = RewardMachine([[1, 0, 0], [1, 2, 1], [2, 2, 0]], [[0, 0, 0], [0, 0, 0], [0, 0, 1]])
+    broken = RewardMachine([[1, 0, 0], [1, 2, 2], [2, 2, 0]], true.reward)
+    words = list(itertools.product(range(3), repeat=4))
+    errors = np.array([[1, true.total(word) - broken.total(word)] for word in words]).T.copy()
+    spelling = Sample.of([Reading(bytes(word)) for word in words], errors[1], 3).spelling
+    paid, second_state = (true.reward.copy(), true.final.copy()), np.full(moves.DRAWS, 0.5)
+    found = moves.mended(broken.next_state.copy(), paid, False, second_state, spelling, errors)
+    assert found.tolist() == true.next_state.tolist()
+
+
+def test_a_product_is_described_more_briefly_than_a_random_table_of_its_size():
+    flags = moves.renumbered(np.arange(16)[:, None] | np.array([0, 1, 2, 4, 8]), 0)
+    shuffled = np.random.default_rng(0).permutation(16)
+    scrambled = moves.renumbered(np.where(flags == np.arange(16)[:, None], flags, shuffled[flags]), 0)
+    assert description_length(flags) / 16 < 0.7 * description_length(scrambled) / len(scrambled)
