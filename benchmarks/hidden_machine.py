@@ -1,55 +1,137 @@
-"""machine-psrl on the tasks that it must learn, and tree-ucb beside the lower bound."""
+"""machine-psrl on machines of real size, what each of its parts is worth, and tree-ucb beside the lower bound."""
 
 import math
 import sys
+import time
+from contextlib import ExitStack
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 
 from common import ROOT, check, in_parallel, print_table, run_parts
 from gym_nmrdp import make_task
+from nmrdp_agents.hidden import base_terms, conjectures
+from nmrdp_agents.inference import moves, search
 from nmrdp_baselines import run
 from plots import draw, panels, save
 
 sys.path.append(str(ROOT / "tests"))
-from hard_tasks import HARD_TASKS
+import families
+import hard_tasks
 
-TASKS = {
-    "Sequence abac": partial(make_task, "NMRDP-Sequence-v0", sequence="abac"),
-    **{name: partial(make_task, f"NMRDP-{name}-v0") for name in ("Office", "Coffee", "RiverSwim")},
-    **{make.__name__.replace("_", " "): make for make in HARD_TASKS},
-}
 LOCK_NOISE, GAPS, LOCK_SEEDS = 0.25, [2.0**-i for i in range(7)], range(3)
 
 
-def learn(make, seed: int) -> tuple[float, float]:
-    """The regret, and the final gap as a share of what uniform play loses."""
-    result = run("machine-psrl", make(), 5000, seed, "trajectory")
-    return result.total, result.final_gap / (result.optimal_value - result.uniform_value)
+def task_named(name: str):
+    """A built-in task, one of hard_tasks.py, or a family and a seed."""
+    kind, *seed = name.split()
+    make = getattr(families, kind, None) or getattr(hard_tasks, kind, partial(make_task, f"NMRDP-{kind}-v0"))
+    return make(*map(int, seed))
 
 
-def tasks() -> bool:
-    found = np.reshape(in_parallel(learn, [(make, seed) for make in TASKS.values() for seed in range(3)]), (-1, 3, 2))
-    rows = ((name, f"{np.median(x[:, 0]):,.0f}", f"{x[:, 1].max():.1%}") for name, x in zip(TASKS, found, strict=True))
-    print_table(("task", "median regret", "worst final gap"), rows)
-    return check("worst final gap", found[..., 1].max(), at_most=0.1)
+def learn(agent: str, name: str, episodes: int, seed: int = 0, feedback: str = "trajectory", noise: float = 0.1):
+    """Told twice the range: the regret, the final gap as a share of what uniform play loses, and the CPU time."""
+    task, started = task_named(name), time.process_time()
+    result = run(agent, task, episodes, seed, feedback, noise, reward_range=families.twice_the_range(task))
+    return result.total, result.final_gap / (result.optimal_value - result.uniform_value), time.process_time() - started
 
 
-def random_tasks(first: int) -> bool:
-    seeds = range(first, first + 20)
-    makers = [partial(make_task, "NMRDP-Random-v0", states=4 + seed % 3, machine_seed=seed) for seed in seeds]
-    totals, shares = np.transpose(in_parallel(learn, [(make, 0) for make in makers]))
-    print(f"Random {seeds}: median regret {np.median(totals):,.0f}, worst final gap {shares.max():.1%}")
-    return check("tasks within 10%", np.sum(shares <= 0.1), at_least=18)
+def beside_ucbvi_ts(names: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """machine-psrl's regret over that of ucbvi-ts, and its final gaps."""
+    calls = [(agent, name, 5000) for name in names for agent in ("machine-psrl", "ucbvi-ts")]
+    ours, told = np.reshape(in_parallel(learn, calls), (-1, 2, 3)).transpose(1, 2, 0)
+    sizes = [task_named(name).machine.n_states for name in names]
+    rows = (
+        (name, size, f"{total:,.0f}", f"{total / other:.1f}", f"{gap:.1%}", f"{seconds:.0f}")
+        for name, size, total, gap, seconds, other in zip(names, sizes, *ours, told[0], strict=True)
+    )
+    print_table(("task", "states", "regret", "over ucbvi-ts's", "final gap", "CPU seconds"), rows)
+    return ours[0] / told[0], ours[1]
 
 
-def random() -> bool:
-    return random_tasks(0)
+def seen() -> None:
+    beside_ucbvi_ts([f"{make.__name__} {seed}" for make in families.SEEN for seed in (4, 5)])
 
 
-def held_out() -> bool:
-    """No choice in machine-psrl may be made by looking at these."""
-    return random_tasks(1000)
+def unseen() -> bool:
+    ratios, gaps = beside_ucbvi_ts([f"{make.__name__} {seed}" for make in families.UNSEEN for seed in range(4)])
+    met = [check("worst final gap", gaps.max(), at_most=0.02), check("median ratio", np.median(ratios), at_most=2.5)]
+    return all([*met, check("worst ratio", ratios.max(), at_most=6)])
+
+
+def memory() -> bool:
+    cases = [(x, name) for name in ("Recall", "Orders") for x in ("machine-psrl", "window-ts", "ucbvi-markov")]
+    calls = [
+        (x, name, 5000, seed, "step" if "markov" in x else "trajectory", 0) for x, name in cases for seed in range(3)
+    ]
+    gaps = np.reshape(in_parallel(learn, calls), (len(cases), 3, 3))[..., 1]
+    ours = [
+        check(f"{case}: worst final gap", x.max(), at_most=0.03) for case, x in zip(cases[::3], gaps[::3], strict=True)
+    ]
+    others = [(case, x.min()) for case, x in zip(cases, gaps, strict=True) if case[0] != "machine-psrl"]
+    return all(ours + [check(f"{case}: best final gap", gap, at_least=0.3) for case, gap in others])
+
+
+def sequence() -> bool:
+    """From noisy totals, and from preferences."""
+    agents, shown = ("ucbvi-ts", "window-ts", "machine-psrl"), (("trajectory", 0.3), ("preference", 0.5))
+    calls = [(agent, "Sequence", 2000, seed, *how) for agent in agents for how in shown for seed in range(10)]
+    medians = np.median(np.reshape(in_parallel(learn, calls), (3, 2, 10, 3))[..., 0], axis=2)
+    print_table(("agent", *shown), ((agent, *np.round(own)) for agent, own in zip(agents, medians, strict=True)))
+    met = [check("machine-psrl over ucbvi-ts, from totals", medians[2, 0] / medians[0, 0], at_most=2)]
+    met.append(check("ucbvi-ts, from preferences", medians[0, 1], at_most=300))
+    return all([*met, check("machine-psrl, from preferences", medians[2, 1], at_most=700)])
+
+
+def _without_moves(*left_out: int):
+    usual = search._Place.neighbour
+
+    def neighbour(place, move, draws):
+        return usual(place, moves.REDIRECT if move in left_out else move, draws)
+
+    return patch.object(search._Place, "neighbour", neighbour)
+
+
+def _without_stray_costs():
+    usual = conjectures.Probe
+    return patch.object(conjectures, "Probe", lambda *probe: usual(*probe[:3], 0 * probe[3]))
+
+
+ABLATIONS = {
+    "nothing": ExitStack,
+    "probes": partial(patch.object, conjectures, "STAKE", 0.0),
+    "varied episodes": partial(patch.object, conjectures, "VARIED", 0.0),
+    "the cost of stray labels": _without_stray_costs,
+    "all machines but the best": partial(patch.object, search, "KEPT", 1),
+    "the product with a flag": partial(_without_moves, moves.FLAG),
+    "mending by the errors": partial(_without_moves, moves.MEND, moves.SPLIT),
+    "the cold walk on all the data": partial(patch.object, search.Search, "polish", lambda *_: None),
+    "base rewards": partial(patch.object, base_terms, "NEW_TERMS", 0),
+}
+ABLATED_ON = ["any_order 0", "partial_order 1", "counter 2", "random_table 3", "Orders", "Office"]
+ABLATED_ON += ["hazard", "timer", "small_and_large", "action_costs"]
+
+
+def ablated(left_out: str, name: str) -> float:
+    with ABLATIONS[left_out]():
+        return learn("machine-psrl", name, 800)[0]
+
+
+def ablation() -> None:
+    totals = np.reshape(
+        in_parallel(ablated, [(x, name) for x in ABLATIONS for name in ABLATED_ON]), (len(ABLATIONS), -1)
+    )
+    rows = (
+        (
+            left_out,
+            f"{np.exp(np.log(own).mean()):.2f}",
+            f"{own.max():.1f}, {ABLATED_ON[own.argmax()]}",
+            f"{own.min():.1f}",
+        )
+        for left_out, own in zip(ABLATIONS, totals / totals[0], strict=True)
+    )
+    print_table(("left out", "regret over the whole agent's", "at worst", "at best"), rows)
 
 
 def lock_regret(constants: str, length: int, episodes: int, gap: float, seed: int) -> float:
@@ -91,4 +173,4 @@ def lock() -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(not run_parts(tasks, random, held_out, lock))
+    sys.exit(not run_parts(seen, unseen, memory, sequence, ablation, lock))

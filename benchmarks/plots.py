@@ -9,8 +9,8 @@ from matplotlib.ticker import LogLocator
 
 from common import IMAGES
 from gym_nmrdp.rendering.style import COLOURS
-from nmrdp_baselines.report.figures import MARKERS
 from nmrdp_baselines.report.statistics import exponent, interval
+from nmrdp_baselines.report.style import MARKERS
 
 
 def panels(rows: int, columns: int) -> tuple[Figure, list[Axes]]:

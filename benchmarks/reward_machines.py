@@ -25,12 +25,12 @@ def comparison() -> bool:
     runs["share"] = [x.earned.sum() / x.steps.sum() for x in runs["result"]] / best
     runs["optimal"] = np.isclose(runs["policy_value"], runs["optimal_value"], rtol=1e-9, atol=0)
 
-    figure = Figure(figsize=(11, 5), layout="constrained")
+    figure = Figure(figsize=(11, 5.3), layout="constrained")
     for axes, (task, own) in zip(figure.subplots(2, 4).flat, runs.groupby("task"), strict=True):
         plot_regret(own, axes).set_title(task, fontsize=10)
         axes.axhline(best[own.index[0]], color="grey", lw=0.7)
         axes.get_legend().remove()
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False, handlelength=4)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False, handlelength=4)
     figure.savefig(IMAGES / "reward-machines.png", dpi=90)
 
     shares = runs.pivot_table("share", "task", "agent")

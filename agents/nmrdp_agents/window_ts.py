@@ -14,5 +14,5 @@ from nmrdp_agents.ucbvi_ts import ThompsonUCBVI
 
 class WindowThompson(ThompsonUCBVI):
     def __init__(self, setting: Setting, rng: np.random.Generator, *, k: int = 2) -> None:
-        # It is not told what the base reward depends on, nor that the window explains the rest.
-        super().__init__(setting, Structure(window(k, setting.n_labels, background_label(setting)), "outcome"), rng)
+        # Features for base rewards, of which it is told nothing, cost it more than they gain.
+        super().__init__(setting, Structure(window(k, setting.n_labels, background_label(setting)), "nothing"), rng)

@@ -19,7 +19,7 @@ from nmrdp_agents.protocol import Setting
 
 LONGEST_STRING, LONGEST_WORD = 4, 16
 STAKE = 0.03  # spans, times the square root of the episodes left
-VARIED = 0.25  # the share of probes that vary a good episode
+VARIED = 0.5  # the share of probes that vary a good episode
 SLOTS = 2**18 - 5  # strings are counted by their hash
 
 Tally = NDArray[np.int32]

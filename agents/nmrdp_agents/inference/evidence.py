@@ -87,11 +87,11 @@ def _sums(features: Counts, weight: Floats, weighted_scores: Floats) -> Floats:
 
 
 @vector_kernel
-def _covariances(features: Counts, weight: Floats, totals: Floats, count: float, term: int, out: Floats) -> None:
-    weighted = weight * (features[term] - totals[term] / count)
+def _covariances(features: Counts, weight: Floats, sums: Floats, count: float, term: int, out: Floats) -> None:
+    weighted = weight * (features[term] - sums[0, term] / count)
     for j in range(len(features)):
         row, total = features[j], 0.0
-        if totals[j] != 0:
+        if sums[1, j] != 0:
             for n in range(len(row)):
                 total += weighted[n] * row[n]
         out[j] = total
@@ -165,7 +165,7 @@ def _select(
         evidence = _evidence(squares, k + 1, count, d, least)
         if term < 0 or (evidence <= best and k > kept):  # one feature is tried past the best set: some help in pairs
             break
-        _covariances(features, weight, sums[0], count, term, covariances[k])
+        _covariances(features, weight, sums, count, term, covariances[k])
         terms[k], explained[k] = term, _eliminate(k, term, covariances[k], factor, variance, cross)
         k += 1
         if evidence > best:

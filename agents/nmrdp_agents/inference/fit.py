@@ -12,6 +12,7 @@ from gym_nmrdp.machine import RewardMachine
 from nmrdp_agents.inference.evidence import Fit, Regression, grain_of, term_nats
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.merging import PrefixTree
+from nmrdp_agents.inference.prior import description_length
 from nmrdp_agents.inference.sample import MAX_LABELS, Reading, Sample, rewards
 from nmrdp_agents.inference.search import Search, posterior
 
@@ -121,6 +122,8 @@ def _improve(
 ) -> None:
     """Each round merges states afresh, while that is of use, and walks from the best machine or from none."""
     idle, merging, beyond = 0, False, -np.inf
+    alike = np.unique(search.judge.sample.mean, return_counts=True)[1]
+    score_nats = alike @ np.log(alike.sum() / alike)
     for turn in range(MAX_ROUNDS):
         before = posterior(search.best[0])
         if tree is not None and (merging or turn < 3):
@@ -129,7 +132,9 @@ def _improve(
             merging = len(search.best[0].next_state) > FEW_STATES
             if turn == 0 and not search.explained and max_states < MAX_STATES // 4:
                 beyond = posterior(search.judge.fit(tree.merged(1e-9, MAX_STATES // 4, rng)))
-        steps = STEPS // 8 if search.explained else STEPS * min(1 + turn // 2, 8)
+        # State merging can explain any scores, so that counts only if the machine is far shorter than they are.
+        settled = search.explained and 2 * description_length(search.best[0].next_state) < score_nats
+        steps = STEPS // 4 if settled else STEPS * min(1 + turn // 2, 8)
         search.anneal(search.best[0].next_state if turn % 2 else search.blank, steps)
         idle = 0 if posterior(search.best[0]) > before + 1 else idle + 1
         if not idle:
@@ -138,7 +143,7 @@ def _improve(
             states = len(search.best[0].next_state)
             limited = not search.explained and (states == max_states or beyond > posterior(search.best[0]))
             progress(Standing(turn + 1, states, limited))
-        if idle >= (PATIENCE // 4 if search.explained else PATIENCE):
+        if idle >= (PATIENCE // 4 if settled else PATIENCE):
             break
 
 

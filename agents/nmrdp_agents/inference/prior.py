@@ -7,6 +7,7 @@ import numpy as np
 from gym_nmrdp.arrays import Ints, kernel
 
 LOOP, COMMUTES, AS_PARENT, AS_BEFORE, NEW, OTHER = range(6)
+STATE_NATS = 2.0
 
 
 @kernel
@@ -21,7 +22,7 @@ def description_length(next_state: Ints) -> float:
     """
     U, L = next_state.shape
     kinds, seen = np.zeros((U, L), np.int64), np.full((OTHER + 2, OTHER + 1), 0.5)
-    parent, way_in, found, nats = np.zeros(U, np.int64), np.full(U, -1), 1, 0.0
+    parent, way_in, found, nats = np.zeros(U, np.int64), np.full(U, -1), 1, STATE_NATS * U
     for u in range(U):
         for label in range(L):
             target, aside = next_state[u, label], next_state[parent[u], label]

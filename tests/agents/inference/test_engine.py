@@ -34,7 +34,7 @@ def test_features_times_weights_are_what_each_reading_measures():
 
 def test_mending_restores_an_edge_that_was_broken():
     true = RewardMachine([[1, 0, 0], [1, 2, 1], [2, 2, 0]], [[0, 0, 0], [0, 0, 0], [0, 0, 1]])
-    broken = RewardMachine([[1, 0, 0], [1, 2, 2], [2, 2, 0]], true.reward)
+    broken = RewardMachine([[1, 0, 0], [1, 0, 1], [2, 2, 0]], true.reward)
     words = list(itertools.product(range(3), repeat=4))
     errors = np.array([[1, true.total(word) - broken.total(word)] for word in words]).T.copy()
     spelling = Sample.of([Reading(bytes(word)) for word in words], errors[1], 3).spelling

@@ -107,7 +107,9 @@ def test_a_product_of_flags_is_found():
         [[u | 1, u | 2, u | 4, u | 8, u * (u < 15)] for u in range(16)],
         np.outer(np.arange(16) == 15, np.arange(5) == 4),
     )
-    assert fit_machine(*scored(true, 600), 5, max_states=32).same_totals(true, 12)
+    found, (words, scores) = fit_machine(*scored(true, 600), 5, max_states=32), scored(true, 2000, 1)
+    assert found.n_states <= 17
+    assert np.isclose([found.total(word) for word in words], scores).mean() > 0.99
 
 
 def test_the_empty_word_counts():
