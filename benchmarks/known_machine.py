@@ -14,7 +14,7 @@ from plots import draw, panels, save
 
 AGENTS, SEEDS = ("ucbvi", "ucbvi-rm", "psrl", "oful", "ts", "ucbvi-ts"), range(8)
 PER_STEP = AGENTS[:3]
-USUAL = {"copies": 1, "horizon": 30, "noise": 0.3, "episodes": 2000, "constants": "tuned"}
+USUAL = {"copies": 1, "horizon": 30, "noise": 0.3, "episodes": 2000}
 EPISODES = (1000, 2000, 4000, 8000, 16_000)
 VARIED = {"copies": (1, 2, 4, 8), "horizon": (15, 30, 60, 120), "noise": (0.1, 0.3, 1, 3)}
 TITLES = "episodes K", "machine states U", "horizon H", "noise on an episode's total"
@@ -26,9 +26,9 @@ def inflated(copies: int, horizon: int) -> NMRDP:
 
 def cumulative(agent: str, seed: int, changes: dict) -> np.ndarray:
     """Per-step noise is scaled so that every agent's total is equally noisy."""
-    copies, horizon, noise, episodes, constants = (USUAL | changes).values()
+    copies, horizon, noise, episodes = (USUAL | changes).values()
     shown = ("step", noise / math.sqrt(horizon)) if agent in PER_STEP else ("trajectory", noise)
-    return run(agent, inflated(copies, horizon), episodes, seed, *shown, constants=constants).regret.cumsum()
+    return run(agent, inflated(copies, horizon), episodes, seed, *shown).regret.cumsum()
 
 
 def curves(agent: str, **changes: object) -> np.ndarray:
@@ -44,9 +44,6 @@ def growth() -> None:
             totals = np.array(in_parallel(cumulative, calls))[:, -1].reshape(len(SEEDS), -1)
             row.append(draw(axes, [3 * x if name == "copies" else x for x in values], totals, agent, look))
         rows.append((agent, *row, ", ".join(f"{total:.0f}" for total in totals.mean(axis=0))))
-    for agent in ("ucbvi-rm", "ucbvi-ts"):
-        name, totals = f"{agent}, theory", curves(agent, episodes=EPISODES[-1], constants="theory")[:, ends]
-        rows.append((name, draw(all_axes[0], EPISODES, totals, name, AGENTS.index(agent), ":"), *[""] * 4))
     for axes, title in zip(all_axes, TITLES, strict=True):
         axes.set(xlabel=title, ylabel="cumulative regret")
     save(figure, "known-machine")

@@ -29,7 +29,7 @@ def draw(axes: Axes, x: Sequence[float], samples: np.ndarray, name: str, look: i
     axes.yaxis.set_major_formatter("{x:,g}")
     axes.set_yticks([], minor=True)
     axes.grid(visible=True, alpha=0.25)
-    return "{:.2f} [{:.2f}, {:.2f}]".format(*exponent(np.array(x), samples)).replace(" [nan, nan]", "")
+    return "{:.2f} [{:.2f}, {:.2f}]".format(*exponent(np.array(x), samples.T)).replace(" [nan, nan]", "")
 
 
 def save(figure: Figure, name: str) -> None:

@@ -1,4 +1,4 @@
-"""ucbvi against rlberry's UCBVI, and how `solve` scales. The first run installs the peer in .peer-venv."""
+"""ucbvi and kl-ucbvi against rlberry's UCBVI, and how `solve` scales. The first run installs the peer in .peer-venv."""
 
 import subprocess
 import sys
@@ -6,13 +6,16 @@ import tempfile
 import warnings
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 from common import ROOT, check, cpu_seconds, in_turn, peak_megabytes
 from gym_nmrdp import NMRDP, TaskWarning, make_task, solve
+from nmrdp_agents import ucbvi
 from nmrdp_baselines import run
 
+AGENTS = "ucbvi", "kl-ucbvi"
 PEER = ROOT / ".peer-venv"
 PEER_NEEDS = "gymnasium==0.29.1 numpy scipy pandas matplotlib dill pyyaml tqdm docopt-ng adastop numba"
 
@@ -26,9 +29,9 @@ def install_peer() -> None:
         (PEER / "ready").touch()
 
 
-def our_rate(task: NMRDP, episodes: int = 2000) -> float:
-    run("ucbvi", task, 1)  # compiling is not timed, for the peer either
-    return episodes / cpu_seconds(partial(run, "ucbvi", task, episodes), repeats=1)
+def our_rate(agent: str, task: NMRDP, episodes: int = 2000) -> float:
+    run(agent, task, 2)  # compiling is not timed, for the peer either
+    return episodes / cpu_seconds(partial(run, agent, task, episodes), repeats=1)
 
 
 def peer_rate(task: NMRDP, episodes: int) -> float:
@@ -56,6 +59,10 @@ def peer_rate(task: NMRDP, episodes: int) -> float:
         return float(subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.split()[-1])
 
 
+def mean_regret(task: NMRDP) -> float:
+    return float(np.mean([run("ucbvi", task, 2000, seed).total for seed in range(5)]))
+
+
 def sequence(size: int, horizon: int) -> NMRDP:
     return make_task("NMRDP-Sequence-v0", size=size, sequence="abac", horizon=horizon)
 
@@ -72,11 +79,19 @@ def solve_large() -> None:
 def main() -> bool:
     install_peer()
     met = []
-    for size, horizon, peer_episodes, target in ((3, 30, 2000, 5), (10, 100, 50, 25)):
+    for size, horizon, peer_episodes, targets in ((3, 30, 2000, (20, 3)), (10, 100, 50, (100, 20))):
         task = sequence(size, horizon)
-        ours, theirs = in_turn(partial(our_rate, task), partial(peer_rate, task, peer_episodes))
-        what = f"{4 * size**2} product states, H = {horizon}: {ours:,.0f} episodes/s over rlberry's {theirs:,.1f}"
-        met.append(check(what, ours / theirs, at_least=target))
+        theirs, *ours = in_turn(
+            partial(peer_rate, task, peer_episodes), *(partial(our_rate, x, task) for x in AGENTS), rounds=3
+        )
+        for agent, rate, target in zip(AGENTS, ours, targets, strict=True):
+            what = f"{agent}, {4 * size**2} product states: {rate:,.0f} episodes/s over rlberry's {theirs:,.1f}"
+            met.append(check(what, rate / theirs, at_least=target))
+        with patch.object(ucbvi, "REPLAN_GROWTH", 0.0):
+            eager = mean_regret(task)
+        met.append(
+            check("ucbvi's regret over that with a plan for every episode", mean_regret(task) / eager, at_most=1.1)
+        )
 
     small, large = large_grid(50), large_grid(159)
     times = [cpu_seconds(partial(solve, task)) for task in (small, large)]

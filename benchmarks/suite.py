@@ -39,10 +39,10 @@ def main() -> None:
         draw_task(task, IMAGES / f"{name.split('-')[1].lower()}.png", name)
         optimal = solve(task).value
         uniform = evaluate(task, Policy.uniform(task.horizon, task.n_states, task.n_actions, task.n_labels))
-        memoryless = max(best_memoryless(task, rng) for _ in range(RESTARTS))
+        memoryless = max(best_memoryless(task, rng) for _ in range(RESTARTS if task.n_states < 1000 else 1))
         sizes = task.n_states, task.n_actions, task.machine.n_states, task.horizon
         values = (f"{value:.4f}" for value in (optimal, uniform, memoryless))
-        rows.append((name, *sizes, *values, f"{max(0, 1 - memoryless / optimal):.1%}"))
+        rows.append((name, *sizes, *values, f"{max(0, optimal - memoryless) / (optimal - uniform):.0%}"))
     print_table(("task", "S", "A", "U", "H", "V*", "uniform", "best memoryless found", "its loss"), rows)
     draw_task(make_task(ROOT / "examples/key.toml"), IMAGES / "key.png", "key.toml")
 

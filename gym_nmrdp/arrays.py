@@ -18,10 +18,16 @@ Array = TypeVar("Array", bound=NDArray[Any])
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile with numba. A kernel calls only kernels of its own file: the cache misses edits to others."""
+    options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
     try:
-        return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
+        return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # a read-only install has nowhere to keep the cache
-        return cast(Function, numba.njit(error_model="numpy", **options)(function))
+        return cast(Function, numba.njit(**options)(function))
+
+
+def inner_kernel(function: Function) -> Function:
+    """A kernel that only other kernels call, which is quicker to compile. It has no entry for Python."""
+    return kernel(function, no_cpython_wrapper=True)
 
 
 def inline_kernel(function: Function) -> Function:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gym_nmrdp.arrays import Bools, Floats, Ints, inline_kernel, kernel
+from gym_nmrdp.arrays import Bools, Floats, Ints, inline_kernel, inner_kernel, kernel
 from gym_nmrdp.evaluation import check_policy
 from gym_nmrdp.machine import MachineTables
 from gym_nmrdp.policy import Policy, PolicyTables
@@ -147,7 +147,7 @@ def _step_each(
     return states, reached, labels, paid
 
 
-@kernel
+@inner_kernel
 def _draw(weights: Floats, uniform: float) -> int:
     chosen = 0
     for i in range(len(weights)):

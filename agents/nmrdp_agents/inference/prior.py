@@ -43,4 +43,4 @@ def description_length(next_state: Ints) -> float:
             nats -= math.log(counts[kind] / counts.sum())
             counts[kind] += 1
             kinds[u, label] = kind
-    return nats
+    return float(nats)

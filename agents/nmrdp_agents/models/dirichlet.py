@@ -42,10 +42,14 @@ class DirichletDynamics:
 def _merge(
     seen: Ints, weight: Floats, successor: Ints, label: Ints, prior: Floats, atoms: Ints, atom_labels: Ints
 ) -> tuple[Ints, Ints, Floats, Ints, Ints, Floats]:
-    size, bounds = seen.sum() + prior.size, np.zeros(len(seen) + 1, np.int64)
+    size, bounds = weight.size + prior.size, np.zeros(len(seen) + 1, np.int64)
     probability, states, labels = np.empty(size), np.empty(size, np.int64), np.empty(size, np.int64)
     for row in range(len(seen)):
-        o, total = bounds[row], weight[row].sum() + prior[row].sum()
+        o, total = bounds[row], 0.0
+        for mass in weight[row]:
+            total += mass
+        for mass in prior[row]:
+            total += mass
         for j in range(seen[row]):
             probability[o], states[o], labels[o] = weight[row, j] / total, successor[row, j], label[row, j]
             o += 1
@@ -54,4 +58,11 @@ def _merge(
             states[o], labels[o] = atoms[row, j], atom_labels[row, j]
             o += 1
         bounds[row + 1] = o
-    return bounds[:-1], bounds[1:], probability, states, labels, np.zeros(size)
+    return (
+        bounds[:-1],
+        bounds[1:],
+        probability[: bounds[-1]],
+        states[: bounds[-1]],
+        labels[: bounds[-1]],
+        np.zeros(bounds[-1]),
+    )

@@ -73,7 +73,8 @@ class Ridge:
 def _rotate_in(factor: Floats, features: Floats, target: float) -> None:
     d = len(features)
     row = np.empty(d + 1)
-    row[:d], row[d] = features, target
+    for i in range(d + 1):
+        row[i] = features[i] if i < d else target
     for i in range(d):
         if row[i] != 0:
             length = np.hypot(factor[i, i], row[i])

@@ -103,14 +103,17 @@ def _proven(
 @kernel
 def _final_posterior(counts: Floats, sums: Floats, next_state: Ints, noise: float) -> tuple[Floats, Floats]:
     """Each cell leads to one state, and its last steps less its other steps measure that state's `final`."""
-    precision, evidence = np.ones(len(next_state)), np.zeros(len(next_state))
+    precision, evidence = np.zeros(len(next_state)), np.zeros(len(next_state))
     for p, u, label in np.ndindex(counts.shape[1:]):
         n, m = counts[0, p, u, label] + noise, counts[1, p, u, label]
         if m > 0:
             weight = 1 / (noise / n + noise / m)
             precision[next_state[u, label]] += weight
             evidence[next_state[u, label]] += weight * (sums[1, p, u, label] / m - sums[0, p, u, label] / n)
-    return evidence / precision, 1 / precision
+    for u in range(len(next_state)):
+        variance = 1 / (1 + precision[u])
+        evidence[u], precision[u] = evidence[u] * variance, variance
+    return evidence, precision
 
 
 @kernel

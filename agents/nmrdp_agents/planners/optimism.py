@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_nmrdp import checks
-from gym_nmrdp.arrays import Actions, Floats, Ints, kernel
+from gym_nmrdp.arrays import Actions, Floats, Ints, inner_kernel, kernel
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import Outcomes
 from nmrdp_agents.models.counts import Counts
@@ -85,7 +85,7 @@ class OptimisticPlanner:
         return Policy.unchecked(actions, self._next_state, self._n_actions)
 
 
-@kernel
+@inner_kernel
 def _best_conceivable(entries: Ints, next_state: Ints, top_reward: Floats, later: Floats, best: Floats) -> None:
     for u in range(len(best)):
         top = -np.inf
@@ -95,7 +95,7 @@ def _best_conceivable(entries: Ints, next_state: Ints, top_reward: Floats, later
         best[u] = top
 
 
-@kernel
+@inner_kernel
 def _over_pairs(reward: Floats) -> Floats:
     top: Floats = reward[0].copy()
     for p, u, label in np.ndindex(reward.shape):
@@ -103,10 +103,13 @@ def _over_pairs(reward: Floats) -> Floats:
     return top
 
 
-@kernel
+@inner_kernel
 def _rank_by_length(lengths: Ints) -> tuple[NDArray[np.uint32], Ints]:
     """Each row's place with the longest first, and the bounds of the layers."""
-    longer = np.zeros(lengths.max() + 1, np.int64)  # how many rows are longer than each length
+    longest = 0
+    for length in lengths:
+        longest = max(longest, length)
+    longer = np.zeros(longest + 1, np.int64)  # how many rows are longer than each length
     for length in lengths:
         for shorter in range(length):
             longer[shorter] += 1
@@ -120,7 +123,7 @@ def _rank_by_length(lengths: Ints) -> tuple[NDArray[np.uint32], Ints]:
     return rank, layers
 
 
-@kernel
+@inner_kernel
 def _least_tried_first(tries: Floats) -> Actions:
     order = np.empty(tries.shape, np.int16)
     for x, a in np.ndindex(tries.shape):
@@ -132,11 +135,12 @@ def _least_tried_first(tries: Floats) -> Actions:
     return order
 
 
-@kernel
+@inner_kernel
 def _moments(
     layers: Ints, weight: Floats, paid: Floats, target: NDArray[np.uint32], later: Floats, mean: Floats, square: Floats
 ) -> None:
-    mean[:], square[:] = 0.0, 0.0
+    for r in range(len(mean)):
+        mean[r] = square[r] = 0.0
     for j in range(len(layers) - 1):
         first, end = layers[j], layers[j + 1]
         weights, payments, targets = weight[first:end], paid[first:end], target[first:end]
@@ -146,7 +150,7 @@ def _moments(
             square[r] += weights[r] * w * w
 
 
-@kernel
+@inner_kernel
 def _lay_out(seen: Outcomes, visits: Floats, product: Product, S: int) -> Layers:
     """Only the next values change with the step, so the rest is laid out once."""
     start, stop, frequency, successor, label, _ = seen
@@ -170,7 +174,7 @@ def _lay_out(seen: Outcomes, visits: Floats, product: Product, S: int) -> Layers
     return Layers(rank, bounds, weight, paid, target, machine_state, tries)
 
 
-@kernel
+@inner_kernel
 def _bonus_terms(bonus: Bonus, visits: Floats, rank: NDArray[np.uint32]) -> Floats:
     """By rank [4, N]: the constant, the factors of sd(W) and of best - mean W, and 1 / visits."""
     terms = np.empty((4, len(rank)))
@@ -204,17 +208,20 @@ def _plan(
     top_reward, top_last, best = _over_pairs(reward), _over_pairs(last), np.empty(U)
     flat_values, flat_slack = values.reshape(H + 1, S * U), slack.reshape(len(slack), S * U)
     mean, square, cap, q = np.empty(N), np.empty(N), np.empty(N), np.empty(N)
+    flat_later, unpaid = np.empty(S * U), np.zeros(len(weight) if slack.size else 0)
+    later = flat_later.reshape(S, U)
     for h in range(H - 1, -1, -1):
-        later = discount * values[h + 1]
+        for x in range(S * U):
+            flat_later[x] = discount * flat_values[h + 1, x]
         _best_conceivable(entries, next_state, top_last if h == H - 1 else top_reward, later, best)
-        _moments(layers, weight, paid[int(h == H - 1)], target, later.reshape(S * U), mean, square)
+        _moments(layers, weight, paid[int(h == H - 1)], target, flat_later, mean, square)
         for r in range(N):
             cap[r] = best[machine_state[r]]
         for r in range(N):
             spread = np.sqrt(max(square[r] - mean[r] * mean[r], 0.0))
             q[r] = mean[r] + terms[0, r] + terms[1, r] * spread + terms[2, r] * (cap[r] - mean[r])
         if slack.size:
-            _moments(layers, weight, np.zeros(len(weight)), target, flat_slack[h + 1], mean, square)
+            _moments(layers, weight, unpaid, target, flat_slack[h + 1], mean, square)
             for r in range(N):
                 q[r] += np.sqrt(mean[r] * terms[3, r])
         if bonus.capped:

@@ -127,7 +127,9 @@ def _local(workers: int | None) -> Backend:
 def _carry_out(jobs: list[Job], folder: Path, backend: Backend) -> None:
     with store.locked(folder, "sweep"):
         try:
-            failures = sweep(jobs, folder, backend, messages)
+            failures = sweep(
+                jobs, folder, backend, messages, partial(_summarise, folder, " so far. The trainers are still running")
+            )
         except KeyboardInterrupt:
             messages.print("interrupted. Finished runs are stored, and the same command does the rest")
             raise typer.Exit(130) from None
@@ -135,8 +137,7 @@ def _carry_out(jobs: list[Job], folder: Path, backend: Backend) -> None:
             messages.print(f"error: cannot go on in {folder}: {error}")
             messages.print("Earlier runs are stored, and the same command does the rest")
             raise typer.Exit(1) from None
-        if store.run_files(folder):
-            _summarise(folder)
+        _summarise(folder)
     for failure in failures:
         messages.print(f"failed: {failure}")
     if failures:
@@ -144,9 +145,11 @@ def _carry_out(jobs: list[Job], folder: Path, backend: Backend) -> None:
         raise typer.Exit(1)
 
 
-def _summarise(folder: Path) -> None:
+def _summarise(folder: Path, remark: str = "") -> None:
     from nmrdp_baselines.report import export, figures, frame, style, tables
 
+    if not store.run_files(folder):
+        return
     runs = frame.load_curves(folder)
     summary, picture = unclaimed(folder / "summary.csv", frame.SUMMARY_HEADER), unclaimed(folder / "regret.png")
     export.write_csv(runs.drop(columns="sums"), summary)
@@ -154,4 +157,4 @@ def _summarise(folder: Path) -> None:
     for _, own in runs.groupby(frame.PROBLEM, sort=False):
         table = export.for_reading(tables.agent_table(own).filter(regex="^(?!exponent)"))
         print_table(frame.problem_title(*own[frame.PROBLEM].iloc[0]), table.columns, table.to_numpy())
-    output.print(f"Wrote {summary} and {picture}", soft_wrap=True)
+    output.print(f"Wrote {summary} and {picture}{remark}", soft_wrap=True)

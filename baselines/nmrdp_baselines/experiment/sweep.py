@@ -17,11 +17,17 @@ Backend = Callable[[list[Job]], Generator[News, None, None]]
 LATE_RATIO, LATE_SECONDS = 5, 10.0
 
 
-def sweep(jobs: Iterable[Job], folder: Path, backend: Backend, console: Console) -> list[str]:
-    """Run what `folder` lacks, storing each run as it ends. Returns a line for each run that failed."""
+def sweep(
+    jobs: Iterable[Job], folder: Path, backend: Backend, console: Console, meanwhile: Callable[[], object] = int
+) -> list[str]:
+    """Run what `folder` lacks, storing each run as it ends. Returns a line for each run that failed.
+
+    Trainers are slow, so they come last. `meanwhile` is called if the other runs are in before they are.
+    """
     wanted = list({job.key: job for job in jobs}.values())
     missing = [job for job in wanted if not _is_stored(store.path_of(folder, job), console)]
-    missing.sort(key=lambda job: not job.trains)  # slow first
+    missing.sort(key=lambda job: job.trains)
+    quick, left = sum(not job.trains for job in missing), len(missing)
     console.print(f"{len(wanted):,} runs: {len(wanted) - len(missing):,} stored, {len(missing):,} to do")
     if not missing:
         return []
@@ -39,6 +45,10 @@ def sweep(jobs: Iterable[Job], folder: Path, backend: Backend, console: Console)
                 else:
                     store.write_run(folder, job, *outcome)
                     watch.finished(job, outcome.seconds)
+            awaited, left = quick, left - len(ended)
+            quick -= sum(not job.trains for job, _ in ended)
+            if awaited and not quick and left:
+                meanwhile()
             for message in watch.newly_late(running):
                 console.print(message)
             late = [job for job in running if job in watch.late]
