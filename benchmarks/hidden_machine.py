@@ -12,7 +12,7 @@ import numpy as np
 from common import ROOT, check, in_parallel, print_table, run_parts
 from gym_nmrdp import make_task
 from nmrdp_agents.hidden import base_terms, conjectures
-from nmrdp_agents.inference import moves, search
+from nmrdp_agents.inference import search
 from nmrdp_baselines import run
 from plots import draw, panels, save
 
@@ -84,15 +84,6 @@ def sequence() -> bool:
     return all([*met, check("machine-psrl, from preferences", medians[2, 1], at_most=700)])
 
 
-def _without_moves(*left_out: int):
-    usual = search._Place.neighbour
-
-    def neighbour(place, move, draws):
-        return usual(place, moves.REDIRECT if move in left_out else move, draws)
-
-    return patch.object(search._Place, "neighbour", neighbour)
-
-
 def _without_stray_costs():
     usual = conjectures.Probe
     return patch.object(conjectures, "Probe", lambda *probe: usual(*probe[:3], 0 * probe[3]))
@@ -104,18 +95,18 @@ ABLATIONS = {
     "varied episodes": partial(patch.object, conjectures, "VARIED", 0.0),
     "the cost of stray labels": _without_stray_costs,
     "all machines but the best": partial(patch.object, search, "KEPT", 1),
-    "the product with a flag": partial(_without_moves, moves.FLAG),
-    "mending by the errors": partial(_without_moves, moves.MEND, moves.SPLIT),
+    "the product with a flag": partial(patch.object, search, "_pruned", lambda product, fit, data: fit.next_state),
     "the cold walk on all the data": partial(patch.object, search.Search, "polish", lambda *_: None),
     "base rewards": partial(patch.object, base_terms, "NEW_TERMS", 0),
 }
 ABLATED_ON = ["any_order 0", "partial_order 1", "counter 2", "random_table 3", "Orders", "Office"]
-ABLATED_ON += ["hazard", "timer", "small_and_large", "action_costs"]
+ABLATED_ON += ["hazard", "timer", "small_and_large", "action_costs", "Sequence, preferences"]
 
 
 def ablated(left_out: str, name: str) -> float:
     with ABLATIONS[left_out]():
-        return learn("machine-psrl", name, 800)[0]
+        task, *compared = name.split(",")
+        return learn("machine-psrl", task, 800, 0, *(("preference", 0.5) if compared else ()))[0]
 
 
 def ablation() -> None:

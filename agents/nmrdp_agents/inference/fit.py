@@ -19,7 +19,8 @@ from nmrdp_agents.inference.search import Search, posterior
 LINKS = ("identity", "logistic")
 MAX_STATES, MAX_ALPHABET, MAX_ROUNDS = 256, 100_000, 60
 STEPS = 2000  # of the first round's walk; later ones are longer
-MERGES, DOUBT = 8, 0.01  # a round merges states this often, and in half of them allows for this share of wrong scores
+MERGES = 8  # a round merges states this often
+CERTAIN, DOUBT = 1e-9, 0.01  # the shares of wrong scores that it allows for
 FEW_STATES = 8  # the walk finds machines this small without help
 PATIENCE = 10  # rounds with no gain end the search
 
@@ -127,11 +128,14 @@ def _improve(
     for turn in range(MAX_ROUNDS):
         before = posterior(search.best[0])
         if tree is not None and (merging or turn < 3):
-            doubts = (1e-9, 1e-9 if search.explained else DOUBT) * (MERGES // 2)
-            search.consider(tree.merged(doubt, max_states, rng) for doubt in doubts)
+            if turn == 0 or search.explained:
+                search.consider(tree.merged(CERTAIN, max_states, rng) for _ in range(MERGES))
+            if not search.explained:
+                merged = search.consider(tree.merged(DOUBT, max_states, rng) for _ in range(MERGES))
+                search.polish(merged.next_state, STEPS // 4)
             merging = len(search.best[0].next_state) > FEW_STATES
             if turn == 0 and not search.explained and max_states < MAX_STATES // 4:
-                beyond = posterior(search.judge.fit(tree.merged(1e-9, MAX_STATES // 4, rng)))
+                beyond = posterior(search.judge.fit(tree.merged(CERTAIN, MAX_STATES // 4, rng)))
         # State merging can explain any scores, so that counts only if the machine is far shorter than they are.
         settled = search.explained and 2 * description_length(search.best[0].next_state) < score_nats
         steps = STEPS // 4 if settled else STEPS * min(1 + turn // 2, 8)

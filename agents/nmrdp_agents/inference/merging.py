@@ -23,12 +23,12 @@ Nodes = NDArray[np.int32]
 
 class PrefixTree:
     def __init__(self, sample: Sample) -> None:
-        letters, stops, _ = sample.spelling
+        words = [reading.word for reading in sample.readings]
+        letters, lengths = np.frombuffer(b"".join(words), np.uint8), np.array(list(map(len, words)))
         values, classes = np.unique(sample.mean, return_inverse=True)
         if len(values) > MAX_CLASSES:
             classes = (sample.mean > np.average(sample.mean, weights=sample.weight)).astype(np.int64)
-        lengths = np.diff(stops, prepend=0)
-        order = np.argsort(lengths, kind="stable")
+        order, stops = np.argsort(lengths, kind="stable"), lengths.cumsum()
         used = order[np.cumsum(lengths[order]) * sample.n_labels <= MAX_TREE]
         self._child, self._words, ends = _grown(letters, stops[used] - lengths[used], stops[used], sample.n_labels)
         self._counts = np.zeros((len(self._child), classes.max() + 1))

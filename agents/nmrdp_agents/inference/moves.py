@@ -1,22 +1,22 @@
-"""Changes to a transition table. Each returns its reachable states numbered breadth first, so that equal machines
-have equal tables."""
+"""Changes to a transition table. Reachable states are numbered breadth first,
+so that equal machines have equal tables."""
 
 import numpy as np
 
 from gym_nmrdp.arrays import Floats, Ints, kernel
-from nmrdp_agents.inference.sample import Spelling
 
 DRAWS = 6  # uniform numbers for one change
 
-# The first two need the scores, and so have functions of their own. Those from RESTART on add a state.
-MEND, FLAG, REDIRECT, LOOP, SWAP, MERGE, FOLD, COLUMN, RESTART, SPLIT, BEFORE, AFTER, DELAY = range(13)
-MOVES = 13
+MOVES = 12  # FLAG is pruned by the scores, and so has a function of its own
+FLAG, REDIRECT, LOOP, SWAP, MERGE, FOLD, COLUMN, RESTART, SPLIT, BEFORE, AFTER, DELAY = range(MOVES)
 
 
 @kernel
 def changed(next_state: Ints, move: int, draws: Floats) -> Ints:
     U, L = next_state.shape
-    table, new, start = _with_a_spare(next_state), U, 0
+    table, new, start = np.empty((U + 1, L), np.int64), U, 0
+    for s, each in np.ndindex(U + 1, L):
+        table[s, each] = next_state[s, each] if s < U else new
     u, label, other, elsewhere = int(draws[0] * U), int(draws[1] * L), int(draws[2] * L), int(draws[3] * U)
     either = draws[4] < 0.5
     if move in (LOOP, SWAP, MERGE, FOLD, DELAY) or (move in (BEFORE, AFTER) and draws[5] < 0.5):
@@ -44,6 +44,9 @@ def changed(next_state: Ints, move: int, draws: Floats) -> Ints:
                 table[s, label] = into if into <= U else s
     elif move == RESTART:  # start elsewhere, or in a new state that waits for a label
         start, table[new, label] = new if either else u, 0
+    elif move == SPLIT:  # the edge gets its own copy of its target, and one edge of either then changes
+        _copy(table, target, new, new if draws[5] < 0.5 else target)
+        table[u, label], table[new if either else target, other] = new, int(draws[3] * (U + 1))
     elif move == BEFORE:  # the edge now needs another label first
         _copy(table, u, new, new)
         table[new, label], table[u, label] = target, u
@@ -60,68 +63,6 @@ def changed(next_state: Ints, move: int, draws: Floats) -> Ints:
 
 
 @kernel
-def mended(
-    next_state: Ints, paid: tuple[Floats, Floats], split: bool, draws: Floats, words: Spelling, errors: Floats
-) -> Ints:
-    """Redirect the edge of one state that best mends the errors, with the rewards held as they are.
-
-    With `split`, an edge first gets its own copy of its target, and the state is that copy or the original.
-    `errors` [2, N] holds each reading's weight and error.
-    """
-    (U, L), (reward, final) = next_state.shape, paid
-    table, u, origin = _with_a_spare(next_state), int(draws[0] * U), np.arange(U + 1)
-    origin[U] = 0
-    if split:
-        label = int(draws[1] * L)
-        target = origin[U] = table[u, label]
-        _copy(table, target, U, U if draws[2] < 0.5 else target)
-        table[u, label], u = U, U if draws[3] < 0.5 else target
-    states = U + split
-    gains = _gains(table[:states], reward[origin], final[origin], u, words, errors)
-    for label in range(L):
-        gains[label, table[u, label]] = -np.inf
-    if gains.max() > 0:
-        table[u, gains.argmax() // states] = gains.argmax() % states
-    return renumbered(table, 0)
-
-
-@kernel
-def _gains(table: Ints, reward: Floats, final: Floats, u: int, words: Spelling, errors: Floats) -> Floats:
-    """[L, U]: how far the squared error would fall if an edge of `u` led elsewhere. Only a word's first use of the
-    edge is changed, so one backward pass over the word prices every target."""
-    (U, L), N = table.shape, errors.shape[1]
-    letters, stops, ends = words
-    gains, change, first = np.zeros((L, U)), np.zeros((L, U)), np.empty(L, np.int64)
-    ahead, behind, idle = np.empty(U), np.empty(U), np.ones(L, np.bool_)
-    for s, label in np.ndindex(U, L):
-        idle[label] &= table[s, label] == s and reward[s, label] == reward[0, label]
-    for n in range(N):
-        used = False
-        for i in range(n, len(stops), N):
-            first[:], state, earliest = -1, 0, stops[i]
-            for t in range(stops[i - 1] if i else 0, stops[i]):
-                if state == u and first[letters[t]] < 0:
-                    first[letters[t]], earliest, used = t, min(earliest, t), True
-                state = table[state, letters[t]]
-            for s in range(U):
-                ahead[s] = ends[i] * final[s]
-            for t in range(stops[i] - 1, earliest - 1, -1):
-                label = letters[t]
-                if first[label] == t:
-                    for s in range(U):
-                        change[label, s] += (1 if i < N else -1) * (ahead[s] - ahead[table[u, label]])
-                if not idle[label]:
-                    for s in range(U):
-                        behind[s] = reward[s, label] + ahead[np.uint64(table[s, label])]
-                    ahead, behind = behind, ahead
-        for label in range(L * used):
-            for s in range(U):
-                gains[label, s] += errors[0, n] * change[label, s] * (2 * errors[1, n] - change[label, s])
-                change[label, s] = 0
-    return gains
-
-
-@kernel
 def flagged(next_state: Ints, draws: Floats) -> Ints:
     """The product with a flag, in which state u + U is u with the flag up. Not renumbered.
 
@@ -134,15 +75,6 @@ def flagged(next_state: Ints, draws: Floats) -> Ints:
         down = label == lowers if rule < 1 else rule >= 2 and target != u and (rule >= 3 or target == 0)
         table[u, label] = target + U * (label == raises)
         table[u + U, label] = target + U * (not down)
-    return table
-
-
-@kernel
-def _with_a_spare(next_state: Ints) -> Ints:
-    U, L = next_state.shape
-    table = np.empty((U + 1, L), np.int64)
-    for s, label in np.ndindex(U + 1, L):
-        table[s, label] = next_state[s, label] if s < U else U
     return table
 
 

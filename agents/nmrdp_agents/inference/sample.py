@@ -27,14 +27,6 @@ class Reading(NamedTuple):
     less_ends: bool = False
 
 
-class Spelling(NamedTuple):
-    """Words end to end. Word i stops at `stops[i]`, and belongs to reading i % N, negatively from i = N on."""
-
-    letters: NDArray[np.uint8]
-    stops: Ints
-    ends: Counts
-
-
 class Sample:
     """N distinct readings, each with how often it was seen and the mean and scatter of its scores.
 
@@ -56,9 +48,8 @@ class Sample:
         if any(less) or any(less_ends):
             words, ends = words + less, ends + less_ends
         letters, stops = np.frombuffer(b"".join(words), np.uint8), np.cumsum([len(word) for word in words])
-        self.spelling = Spelling(letters, stops, np.array(ends, np.float32))
         word, label, run, by_label = _run_lengths(letters, stops, n_labels, len(readings))
-        self._runs = word, label, run, self.spelling.ends
+        self._runs = word, label, run, np.array(ends, np.float32)
         self._shared = np.vstack([by_label.sum(axis=0), by_label, covariates], dtype=np.float32)
 
     @staticmethod
@@ -111,7 +102,9 @@ def rewards(weights: Floats, n_states: int, n_labels: int) -> tuple[Floats, Floa
 def _run_lengths(
     letters: NDArray[np.uint8], stops: Ints, L: int, N: int
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint8], NDArray[np.uint32], Counts]:
-    """Runs of one label as (word, label, length). The first runs of a block of words come before their second
+    """Runs of one label as (word, label, length). Word i belongs to reading i % N, negatively from i = N on.
+
+    The first runs of a block of words come before their second
     runs, and so on: neighbours then do not wait for each other, and the block's counts stay in cache."""
     BLOCK, counts, at, size = 256, np.zeros((L, N), np.float32), np.zeros(len(stops), np.int64), 0
     for i in range(1, len(stops)):

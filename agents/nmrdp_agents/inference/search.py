@@ -2,17 +2,16 @@
 
 import heapq
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 
-from gym_nmrdp.arrays import Floats, Ints
+from gym_nmrdp.arrays import Ints
 from gym_nmrdp.machine import automata
 from nmrdp_agents.inference import moves
 from nmrdp_agents.inference.evidence import NOISE_FLOOR, Fit, Regression
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.prior import description_length
-from nmrdp_agents.inference.sample import Counts, rewards
+from nmrdp_agents.inference.sample import rewards
 
 WORKING_WORDS = 400  # a larger sample is searched in parts of this size, and the finds are judged on all of it
 KEPT = 4
@@ -34,26 +33,25 @@ class Search:
         self.judge, self._max_states, self._rng = judge, max_states, rng
         self._whole = _Fits(judge)
         self.blank = np.zeros((1, judge.sample.n_labels), dtype=np.int64)
-        self._let_down: list[Fit] = []
+        self._latest: list[Fit] = []
         self.consider([self.blank, *starts])
 
     @property
     def explained(self) -> bool:
         return self.judge.explains(self.best[0])
 
-    def consider(self, tables: Iterable[Ints]) -> None:
-        for table in tables:
-            self._whole.of(table)
+    def consider(self, tables: Iterable[Ints]) -> Fit:
+        """Returns the best of these."""
+        own = max((self._whole.of(table)[0] for table in tables), key=posterior)
         self.best = self._whole.leaders(KEPT)
+        return own
 
     def anneal(self, start: Ints, steps: int) -> None:
         part = self._informative_part(self.judge.near(self.best[0]))
         fits, shares = _Fits(part), np.minimum(np.geomspace(HOT_WORDS, WORKING_WORDS, steps) / part.count, 1)
         self._walk(part, fits, start, shares.tolist(), PRIOR_WEIGHT)
         self._walk(part, fits, fits.leaders(1)[0].next_state, [1.0] * (steps // 8), 1.0)
-        leaders = [fit.next_state for fit in fits.leaders(KEPT)]
-        self.consider(leaders)
-        self._let_down = [self._whole.of(leaders[0])[0]]
+        self._latest = [self.consider(fit.next_state for fit in fits.leaders(KEPT))]
 
     def polish(self, start: Ints, steps: int) -> None:
         """A cold walk on the whole sample, where effects too weak for a part of it show."""
@@ -63,15 +61,19 @@ class Search:
         self.consider(fit.next_state for fit in fits.leaders(KEPT))
 
     def _walk(self, data: Regression, fits: "_Fits", table: Ints, shares: list[float], prior_weight: float) -> None:
-        rng, here = self._rng, _Place(data, *fits.of(table))
+        rng, (here, here_length) = self._rng, fits.of(table)
         kinds, draws = rng.integers(moves.MOVES, size=len(shares)).tolist(), rng.random((len(shares), moves.DRAWS))
         for share, move, drawn, slack in zip(shares, kinds, draws, rng.exponential(size=len(shares)), strict=True):
-            proposal = here.neighbour(move, drawn)
-            if len(proposal) <= self._max_states:
-                fit, length = fits.of(proposal)
-                loss = share * (here.fit.evidence - fit.evidence) + prior_weight * (length - here.length)
-                if loss < slack and fit is not here.fit:
-                    here = _Place(data, fit, length)
+            table = here.next_state
+            table = (
+                _pruned(moves.flagged(table, drawn), here, data)
+                if move == moves.FLAG
+                else moves.changed(table, move, drawn)
+            )
+            if len(table) <= self._max_states:
+                fit, length = fits.of(table)
+                if share * (here.evidence - fit.evidence) + prior_weight * (length - here_length) < slack:
+                    here, here_length = fit, length
 
     def _informative_part(self, whole: Regression) -> Regression:
         """Drawn by equal shares at random, for unusual scores, for what the best fit gets wrong, and for what the
@@ -81,49 +83,23 @@ class Search:
             return whole
         chances = np.full(len(sample), 1 / len(sample))
         usual = np.full(len(sample), np.median(sample.mean))
-        for guess in (usual, *(fit.predict(sample) for fit in (self.best[0], *self._let_down))):
+        for guess in (usual, *(fit.predict(sample) for fit in (self.best[0], *self._latest))):
             excess = np.maximum((sample.mean - guess) ** 2 - 6 * whole.noise**2 / sample.weight - NOISE_FLOOR**2, 0)
             chances += excess / (excess.sum() or 1.0)
         keys = self._rng.exponential(size=len(sample)) / chances
         return Regression(sample.take(np.argpartition(keys, WORKING_WORDS)[:WORKING_WORDS]), whole.noise, whole.grain)
 
 
-class _Place:
-    """Where a walk stands. Moves that look at the errors share them, until it moves on."""
-
-    def __init__(self, data: Regression, fit: Fit, length: float) -> None:
-        self._data, self.fit, self.length = data, fit, length
-
-    def neighbour(self, move: int, draws: Floats) -> Ints:
-        table = self.fit.next_state
-        if move in (moves.MEND, moves.SPLIT):
-            return moves.mended(table, self._paid, move == moves.SPLIT, draws, self._data.sample.spelling, self._errors)
-        return self._pruned(moves.flagged(table, draws)) if move == moves.FLAG else moves.changed(table, move, draws)
-
-    def _pruned(self, product: Ints) -> Ints:
-        """Keeps the flag only where it changes what is paid. The present terms are offered first, so that rewards
-        which do not depend on the flag stay exactly equal."""
-        (U, L), features = self.fit.next_state.shape, self._data.sample.features(product)
-        refined = self._data.fit(product, np.vstack([self._terms, features]))
-        weights = np.bincount(refined.terms, refined.weights, len(self._terms) + len(features)).astype(float)
-        edges, final, _ = rewards(weights[len(self._terms) :], 2 * U, L)
-        old_edges, old_final, _ = self.fit._replace(weights=weights[: len(self._terms)]).rewards()
-        paid = np.column_stack([edges, final]) + np.tile(np.column_stack([old_edges, old_final]), (2, 1))
-        classes = np.array(automata.equivalence_classes(product, list(map(bytes, paid))))
-        return moves.renumbered(classes[product[np.unique(classes, return_index=True)[1]]], int(classes[0]))
-
-    @cached_property
-    def _terms(self) -> Counts:
-        return self._data.sample.features(self.fit.next_state)[self.fit.terms]
-
-    @cached_property
-    def _errors(self) -> Floats:
-        sample = self._data.sample
-        return np.array([sample.weight, sample.mean - self.fit.intercept - self.fit.weights @ self._terms])
-
-    @cached_property
-    def _paid(self) -> tuple[Floats, Floats]:
-        return self.fit.rewards()[:2]
+def _pruned(product: Ints, fit: Fit, data: Regression) -> Ints:
+    """Keeps the flag only where it changes what is paid. The terms of `fit` are offered first, so that rewards which
+    do not depend on the flag stay exactly equal."""
+    terms, features = data.sample.features(fit.next_state)[fit.terms], data.sample.features(product)
+    refined = data.fit(product, np.vstack([terms, features]))
+    weights = np.bincount(refined.terms, refined.weights, len(terms) + len(features)).astype(float)
+    with_flag = np.column_stack(rewards(weights[len(terms) :], *product.shape)[:2])
+    without = np.column_stack(fit._replace(weights=weights[: len(terms)]).rewards()[:2])
+    classes = np.array(automata.equivalence_classes(product, list(map(bytes, with_flag + np.tile(without, (2, 1))))))
+    return moves.renumbered(classes[product[np.unique(classes, return_index=True)[1]]], int(classes[0]))
 
 
 class _Fits:

@@ -1,7 +1,5 @@
 """The parts of the search, against plain loops."""
 
-import itertools
-
 import numpy as np
 import pytest
 
@@ -30,17 +28,6 @@ def test_features_times_weights_are_what_each_reading_measures():
     weights = rng.normal(size=len(features))
     machine = RewardMachine(table, *rewards(weights, 4, 3)[:2])
     assert weights @ features == pytest.approx([measured(machine, reading) for reading in readings])
-
-
-def test_mending_restores_an_edge_that_was_broken():
-    true = RewardMachine([[1, 0, 0], [1, 2, 1], [2, 2, 0]], [[0, 0, 0], [0, 0, 0], [0, 0, 1]])
-    broken = RewardMachine([[1, 0, 0], [1, 0, 1], [2, 2, 0]], true.reward)
-    words = list(itertools.product(range(3), repeat=4))
-    errors = np.array([[1, true.total(word) - broken.total(word)] for word in words]).T.copy()
-    spelling = Sample.of([Reading(bytes(word)) for word in words], errors[1], 3).spelling
-    paid, second_state = (true.reward.copy(), true.final.copy()), np.full(moves.DRAWS, 0.5)
-    found = moves.mended(broken.next_state.copy(), paid, False, second_state, spelling, errors)
-    assert found.tolist() == true.next_state.tolist()
 
 
 def test_a_product_is_described_more_briefly_than_a_random_table_of_its_size():
