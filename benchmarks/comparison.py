@@ -1,4 +1,4 @@
-"""The pictures and tables of docs/results.md, from results/comparison and results/noise."""
+"""The comparison's pictures and tables, from the folders in results/ that its three experiment files make."""
 
 import pandas as pd
 
@@ -6,32 +6,43 @@ from common import IMAGES, ROOT, print_table
 from nmrdp_baselines.report import figures, frame, style, tables
 from nmrdp_baselines.report.ranking import write_ranking
 
-RIVALS = "ucbvi-ts", "machine-psrl", "mil-dqn", "recurrent-ppo"
+NEED_MEMORY = ["Recall", "Orders", "Sequence", "RiverSwim", "Coffee"]
+TASKS = [*NEED_MEMORY, "Office", "Charger", "Lock", "Random"]
+RIVALS = "machine-psrl", "window-ts", "mil-dqn", "recurrent-ppo", "ucbvi-ts"
 
 
-def print_medians(runs: pd.DataFrame, rows: list[str]) -> None:
-    table = runs.pivot_table("regret", rows, "task", "median").map("{:,.0f}".format, na_action="ignore")
-    table = table.dropna(thresh=2).fillna("-").reset_index()
-    print_table(table.columns, table.to_numpy())
+def print_medians(runs: pd.DataFrame, column: str, ranking: pd.DataFrame) -> None:
+    medians = runs.pivot_table(column, "agent", "task", "median").reindex(columns=TASKS)
+    cells = medians.map("{:,.0f}".format, na_action="ignore").fillna("")
+    rows = (
+        (
+            row["told"],
+            f"`{row['agent']}`" + " †" * (row["constants"] == "theory") + " (sampled)" * (row["estimator"] != "exact"),
+            f"{row['normalised regret']:.3f}" if row["tasks"] == len(NEED_MEMORY) else "",
+            *cells.loc[row["agent"]],
+        )
+        for row in ranking.to_dict("records")
+    )
+    print_table(("told", "agent", "score", *TASKS), rows)
 
 
 def main() -> None:
-    runs, noisy = (frame.load_curves(ROOT / "results" / name) for name in ("comparison", "noise"))
+    runs = pd.concat([frame.load_curves(ROOT / "results" / name) for name in ("comparison", "deep", "deep_retuned")])
+    runs = runs.assign(
+        agent=runs["algorithm"],  # retuned or not
+        version="",
+        share=100 * runs["final_gap"] / (runs["optimal_value"] - runs["uniform_value"]),
+    ).reset_index(drop=True)
     print(f"{len(runs)} runs, {runs['seconds'].sum() / 60:.0f} minutes in all\n")
     for feedback, own in runs.groupby("feedback"):
-        ranking = tables.ranking_table(own)
-        write_ranking(
-            ranking, f"The suite, {feedback} feedback", style.Choices(width=6), IMAGES / f"ranking-{feedback}.png"
-        )
-        print(ranking.round(4).to_string(), end="\n\n")
-        print_medians(own, ["told", "agent"])
-    totals = pd.concat([runs, noisy]).query("feedback == 'trajectory' and agent in @RIVALS")
-    print_medians(totals, ["noise", "agent"])
-    shown = totals.query("task == 'Sequence' and noise == 0")
+        ranking, title = tables.ranking_table(own[own["task"].isin(NEED_MEMORY)]), f"Five tasks, {feedback} feedback"
+        write_ranking(ranking, title, style.Choices(width=6), IMAGES / f"ranking-{feedback}.png")
+        print(f"{title}: regret")
+        print_medians(own, "regret", ranking)
+        print("Final gaps, in percent of what uniform play loses")
+        print_medians(own, "share", ranking)
+    shown = runs.query("feedback == 'trajectory' and task in ('Recall', 'Orders') and agent in @RIVALS")
     figures.write_curves(shown, style.looks(shown), IMAGES / "hidden-machine.png")
-    shares = runs.assign(regret=100 * runs["final_gap"] / (runs["optimal_value"] - runs["uniform_value"]))
-    print("Final gaps, in percent of what uniform play loses")
-    print_medians(shares, ["feedback", "agent"])
 
 
 if __name__ == "__main__":

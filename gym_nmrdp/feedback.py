@@ -37,9 +37,10 @@ class Feedback:
         """A number or an array, with its noise."""
         return value + self.noise * rng.standard_normal(getattr(value, "shape", None)) if self.noise else value
 
-    def verdict(self, total: Any, previous: Any, rng: np.random.Generator) -> Any:
-        """`previous` is NaN where there was no episode before. Returns that differ only by rounding are tied."""
-        lead = np.where(np.isclose(total, previous, rtol=1e-12, atol=0), 0.0, total - previous)
+    def verdict(self, total: Any, previous: Any, scale: float, rng: np.random.Generator) -> Any:
+        """`previous` is NaN where there was no episode before. Returns are tied if they differ only by the rounding
+        of rewards as large as `scale`."""
+        lead = np.where(np.isclose(total, previous, rtol=1e-12, atol=1e-12 * scale), 0.0, total - previous)
         luck = rng.logistic(size=np.shape(total))
         return np.nan_to_num(np.sign(np.where(lead == 0, luck, lead + self.noise * luck)))
 
@@ -54,7 +55,8 @@ class Teller:
         self._total: Any = 0.0
         self._weight: Any = 1.0
         self._previous: Any = np.nan
-        self._discount, self._unshown = discount, 0
+        self.discount, self.compares = discount, feedback.kind == "preference"
+        self._unshown, self._uncompared, self._scale = 0, 0, 0.0
 
     def reset(self, *, afresh: bool = False) -> None:
         """`afresh` also forgets the episode before, so that a seed alone decides what follows."""
@@ -66,8 +68,17 @@ class Teller:
                 checks.TaskWarning,
                 stacklevel=3,
             )
+        self._uncompared = self._uncompared + (not np.isnan(self._previous).all()) if afresh and self.compares else 0
+        if self._uncompared == SUSPECT_RESETS:
+            warnings.warn(
+                f"{SUSPECT_RESETS} episodes in a row were reset with a seed, which forgets the episode before, so "
+                "every preference was 0. Seed only the first reset",
+                checks.TaskWarning,
+                stacklevel=3,
+            )
         self.withholding, self._total, self._weight = False, 0.0, 1.0
-        self._previous = np.nan if afresh else self._previous
+        if afresh:
+            self._previous, self._scale = np.nan, 0.0
 
     def restart(self, which: Bools) -> None:
         """Some of several envs begin a new episode."""
@@ -77,7 +88,8 @@ class Teller:
         if self._per_step:
             return self.feedback.blurred(reward, rng) if self._noisy else reward
         several = isinstance(last, np.ndarray)
-        self._total, self._weight = self._total + self._weight * reward, self._weight * self._discount
+        self._note_scale(reward)
+        self._total, self._weight = self._total + self._weight * reward, self._weight * self.discount
         self.withholding = not (last.any() if several else last)
         if self.withholding:
             return reward - reward
@@ -85,7 +97,7 @@ class Teller:
         if self.feedback.kind == "trajectory":
             shown = self.feedback.blurred(self._total, rng)
         else:
-            shown = self.feedback.verdict(self._total, self._previous, rng)
+            shown = self.feedback.verdict(self._total, self._previous, self._scale, rng)
             self._previous = np.where(last, self._total, self._previous)
         if several:
             return np.where(last, shown, 0.0)
@@ -95,11 +107,16 @@ class Teller:
     def episode(self, rewards: Floats, rng: np.random.Generator) -> tuple[float, Floats | None]:
         """What is shown of a whole episode's return, and the steps' own rewards if they are shown."""
         if not self._per_step:
+            self._note_scale(rewards)
             return self.step(self._return(rewards), True, rng), None
         shown = self.step(rewards, True, rng)
         return self._return(shown), shown
 
+    def _note_scale(self, rewards: Any) -> None:
+        if self.compares:
+            self._scale = max(self._scale, float(np.abs(rewards).max()))
+
     def _return(self, rewards: Floats) -> float:
         return float(
-            np.add.reduce(rewards) if self._discount == 1 else rewards @ self._discount ** np.arange(len(rewards))
+            np.add.reduce(rewards) if self.discount == 1 else rewards @ self.discount ** np.arange(len(rewards))
         )

@@ -36,8 +36,8 @@ class NMRDPVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         self.task = make_task(task, **options)
         self.stop_at_terminal = checks.flag("stop_at_terminal", stop_at_terminal)
         self._settled = Settled(self.task) if stop_at_terminal else None
-        self._teller = Teller(Feedback(feedback, noise), self.task.discount)
-        self.feedback, self.noise = feedback, self._teller.feedback.noise
+        self.teller = Teller(Feedback(feedback, noise), self.task.discount)
+        self.feedback, self.noise = feedback, self.teller.feedback.noise
         self.num_envs = checks.integer("num_envs", num_envs, 1, 10**7)
         if not isinstance(autoreset_mode, AutoresetMode):
             checks.choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
@@ -55,7 +55,7 @@ class NMRDPVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
         if mask.all():
             super().reset(seed=seed)
             self._batch, self._over = Batch(self.task, self.num_envs, self.np_random), self._all(False)
-            self._teller.reset(afresh=seed is not None)
+            self.teller.reset(afresh=seed is not None)
         elif self._settled is None or self._batch is None or seed is not None:
             raise checks.InputError("these envs start together, from one seed, so reset_mask must select them all")
         else:
@@ -84,7 +84,7 @@ class NMRDPVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
             last |= early
         if self.traces is not None:
             self._trace(self.traces, batch, before, rewards, last)
-        rewards = self._teller.step(rewards, last, self.np_random)
+        rewards = self.teller.step(rewards, last, self.np_random)
         if waiting:
             rewards[self._over] = labels[self._over] = 0
             self._restart(batch, self._over, undo_step=True)
@@ -108,7 +108,7 @@ class NMRDPVectorEnv(gym.vector.VectorEnv[Any, Any, Any]):
 
     def _restart(self, batch: Batch, which: Bools, undo_step: bool = False) -> None:
         batch.restart(which, undo_step=undo_step)
-        self._teller.restart(which)
+        self.teller.restart(which)
         self._over = self._over & ~which
 
     def _all(self, value: bool) -> Bools:

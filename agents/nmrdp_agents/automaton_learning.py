@@ -17,8 +17,9 @@ import numpy as np
 
 from gym_nmrdp.machine import MachineTables, RewardMachine
 from gym_nmrdp.policy import Policy
+from nmrdp_agents.hidden.background import background_label
 from nmrdp_agents.hidden.machine_learners import EDSMLearner, LStarLearner, MachineLearner
-from nmrdp_agents.hidden.probes import Probe, background_label, with_probe
+from nmrdp_agents.hidden.probes import Probe, with_probe
 from nmrdp_agents.models.dirichlet import DirichletDynamics
 from nmrdp_agents.planners.controllers import Controller, QLearning, RMax
 from nmrdp_agents.planners.value_iteration import greedy_policy

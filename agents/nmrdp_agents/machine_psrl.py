@@ -6,8 +6,6 @@ that has seen no reward believes in none, so the draw also pays for a probe (see
 Guarantee: none. docs/results.md says what is observed.
 """
 
-from array import array
-
 import numpy as np
 
 from gym_nmrdp.machine import RewardMachine
@@ -31,7 +29,7 @@ class MachinePSRL:
             raise DoesNotFit(f"this task has {setting.n_labels:,} labels, and machine-psrl's limit is {MAX_LABELS}")
         self._setting, self._rng = setting, rng
         self.posterior, self._dynamics = MachinePosterior(setting, rng), DirichletDynamics(setting)
-        self._conjectures, self._totals = Conjectures(setting, rng), array("d")
+        self._conjectures = Conjectures(setting, rng)
 
     @property
     def learned_machine(self) -> RewardMachine | None:
@@ -47,11 +45,10 @@ class MachinePSRL:
 
     def plan(self) -> Policy:
         draw = self.posterior.sample()
-        probe = self._conjectures.probe(draw.next_state, self.posterior.words, self._totals)
+        probe = self._conjectures.probe(draw.next_state, self.posterior.words, self.posterior.totals)
         paid = with_probe(probe, draw, self._conjectures.is_background)
         return greedy_policy(self._setting, self._dynamics.sample(self._rng), paid)
 
     def update(self, episode: Episode) -> None:
         self._dynamics.record(episode)
         self.posterior.record(episode)
-        self._totals.append(episode.total)

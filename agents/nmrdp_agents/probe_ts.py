@@ -17,7 +17,7 @@ from gym_nmrdp.arrays import Ints
 from gym_nmrdp.machine import MachineTables, RewardMachine
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import World
-from nmrdp_agents.hidden.probes import background_label
+from nmrdp_agents.hidden.background import background_label
 from nmrdp_agents.hidden.residuals import ROUNDING, ResidualTable, Scores, words_up_to
 from nmrdp_agents.planners.steering import TIE_BREAK, Word, steer
 from nmrdp_agents.protocol import DoesNotFit, Episode, Setting, Structure

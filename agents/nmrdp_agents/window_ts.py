@@ -6,7 +6,7 @@ Guarantee: none. It cannot be optimal where the reward looks further back.
 
 import numpy as np
 
-from nmrdp_agents.hidden.probes import background_label
+from nmrdp_agents.hidden.background import background_label
 from nmrdp_agents.hidden.windows import window
 from nmrdp_agents.protocol import Setting, Structure
 from nmrdp_agents.ucbvi_ts import ThompsonUCBVI

@@ -1,5 +1,6 @@
 """Logs of scored episodes, as `nmrdp learn` reads them."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,23 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from gym_nmrdp import checks
 from gym_nmrdp.alphabet import label_name
+from gym_nmrdp.feedback import Teller
 from gym_nmrdp.formats.files import PathLike
 from gym_nmrdp.formats.log_file.writing import LogWriter
 from gym_nmrdp.surroundings import Surroundings
 from gym_nmrdp.wrappers.base import Env, Recorder, Step, attribute
+
+
+def _check_scores(teller: Teller | None) -> None:
+    if teller is not None and teller.compares:
+        raise checks.InputError('a preference is no score for one episode, so record with feedback="trajectory"')
+    if teller is not None and teller.discount < 1 and not teller.feedback.per_step:
+        message = 'the logged totals are discounted, but a machine is fitted to plain sums: record with feedback="step"'
+        warnings.warn(message, checks.TaskWarning, stacklevel=3)
+
+
+def _of_each(env: Any, name: str) -> list[Any]:
+    return list(env.call(name)) if all(env.call("has_wrapper_attr", name)) else [None] * env.num_envs
 
 
 class _Episode:
@@ -32,12 +46,10 @@ class RecordVectorEpisodes(VectorWrapper):
         super().__init__(env)
         self._writer = LogWriter(path, checks.flag("append", append))
         bare: Any = env.unwrapped
-        if hasattr(bare, "task"):
-            self._alphabets = [bare.task.alphabet] * self.num_envs
-        else:
-            self._alphabets = (
-                bare.call("alphabet") if all(bare.call("has_wrapper_attr", "alphabet")) else [None] * self.num_envs
-            )
+        ours = hasattr(bare, "task")
+        self._alphabets = [bare.task.alphabet] * self.num_envs if ours else _of_each(bare, "alphabet")
+        for teller in [bare.teller] if ours else _of_each(bare, "teller"):
+            _check_scores(teller)
         self._episodes, self._waiting = list(map(_Episode, self._alphabets)), np.zeros(self.num_envs, dtype=bool)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -69,6 +81,7 @@ class RecordEpisodes(Recorder):
 
     def __init__(self, env: Env, path: PathLike, *, append: bool = False) -> None:
         super().__init__(env, path=str(path), append=True)  # a copy made from the spec joins this log
+        _check_scores(attribute(env, "teller"))
         self._writer, self._alphabet = LogWriter(path, checks.flag("append", append)), attribute(env, "alphabet")
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:

@@ -1,12 +1,14 @@
-"""Episodes that are cut short from outside."""
+"""What is shown of episodes that are cut short from outside, compared or discounted."""
 
 import copy
 
 import gymnasium as gym
+import numpy as np
 import pytest
 from gymnasium.wrappers import TimeLimit
 
 from gym_nmrdp import NMRDP, InputError, RewardMachine, TaskWarning, read_log
+from gym_nmrdp.feedback import Feedback, Teller
 from gym_nmrdp.wrappers import RecordEpisodes, RecordRegret
 
 PAYS_ONE = NMRDP([[[1], [1]]], [1], [[0, 1]], RewardMachine([[0, 0]], [[0, 1]]), horizon=6)
@@ -63,3 +65,35 @@ def test_recorded_regret_is_of_the_actions_that_the_task_got():
     env = RecordRegret(gym.wrappers.TransformAction(make(), lambda action: 1 - action, None))
     env.reset()
     assert [env.step(1)[4] for _ in range(6)][-1]["regret"] == 6
+
+
+def test_returns_that_cancel_to_zero_are_tied():
+    teller, rng = Teller(Feedback("preference")), np.random.default_rng(0)
+    verdicts = [teller.episode(np.array(x), rng)[0] for x in ([0.0, 0, 0], [0.1, 0.2, -0.3]) * 200]
+    assert abs(np.mean(verdicts[1::2])) < 0.25
+
+
+def test_seeding_every_episode_of_a_preference_env_warns():
+    env = make("preference")
+
+    def play():
+        for seed in range(25):
+            env.reset(seed=seed)
+            for _ in range(6):
+                env.step(1)
+
+    with pytest.warns(TaskWarning, match="Seed only the first"):
+        play()
+
+
+@pytest.mark.parametrize("mode", [None, "sync", "vector_entry_point"])
+def test_only_plain_sums_are_logged_in_silence(mode, tmp_path):
+    def env(**options):
+        return (
+            gym.make_vec("NMRDP-Sequence-v0", 2, mode, **options) if mode else gym.make("NMRDP-Sequence-v0", **options)
+        )
+
+    with pytest.raises(InputError, match="preference is no score"):
+        RecordEpisodes(env(feedback="preference"), tmp_path / "log.csv")
+    with pytest.warns(TaskWarning, match="discounted"):
+        RecordEpisodes(env(feedback="trajectory", discount=0.9), tmp_path / "log.csv")

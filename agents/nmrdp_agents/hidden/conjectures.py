@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_nmrdp.arrays import Bools, Floats, Ints, kernel
-from nmrdp_agents.hidden.probes import Probe, background_label
+from nmrdp_agents.hidden.background import background_label
+from nmrdp_agents.hidden.probes import Probe
 from nmrdp_agents.inference.search import KEPT
 from nmrdp_agents.protocol import Setting
 
@@ -34,7 +35,7 @@ class Conjectures:
         self._records: dict[bytes, tuple[Tally, Floats, int]] = {}  # of the machines drawn of late
 
     def probe(self, table: Ints, words: Sequence[bytes], totals: Sequence[float]) -> Probe:
-        """For the machine with these transitions, after the episodes that spelled `words` and were shown `totals`."""
+        """For the machine with these transitions, after the episodes that spelled `words` with these `totals`."""
         setting, rng, key = self._setting, self._rng, table.tobytes()
         if key not in self._records:
             self._records[key] = np.zeros(SLOTS, np.int32), np.ones(len(table)), 0

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from gym_nmrdp.machine import RewardMachine
-from nmrdp_agents.hidden.probes import background_label
+from nmrdp_agents.hidden.background import background_label
 from nmrdp_agents.inference.lstar import Answers, Pass, Word
 from nmrdp_agents.inference.mealy import Trace, merge_states
 from nmrdp_agents.protocol import DoesNotFit, Episode, Setting

@@ -1,6 +1,7 @@
 """A posterior over hidden reward machines: a few weighted machines, each with Gaussian rewards."""
 
 import math
+from array import array
 
 import numpy as np
 from scipy.special import expit
@@ -59,12 +60,13 @@ class Hypothesis:
 
 
 class MachinePosterior:
-    """`words` holds every episode's. `data` is what the latest search was given, and `unit` is in spans."""
+    """`words` and `totals` hold every episode's. A verdict alone does not rank an episode, so each search adds to it
+    the total that the best machine predicts. `data` is what the latest search was given, and `unit` is in spans."""
 
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         self._setting, self._rng, self._verdicts = setting, rng, setting.feedback == "preference"
         self.unit = setting.logit if self._verdicts else 1.0
-        self.words: list[bytes] = []
+        self.words, self.totals = list[bytes](), array("d")
         self._readings, self._scores = list[Reading](), list[float]()
         self._base, self._hypotheses = BaseTerms(setting), list[Hypothesis]()
         self._before: Episode | None = None
@@ -76,6 +78,7 @@ class MachinePosterior:
 
     def record(self, episode: Episode) -> None:
         self.words.append(episode.labels.astype(np.uint8).tobytes())
+        self.totals.append(episode.total)
         for seen in observations(self._setting, episode, self._before, self._rng):
             self._learn(seen)
         self._before = episode
@@ -116,3 +119,7 @@ class MachinePosterior:
                 break
         self._hypotheses = [Hypothesis(fit, judge.near(fit), self.unit, self._verdicts) for fit in search.best]
         self.data, self._searched, self._surprised = judge.near(search.best[0]), len(scores), False
+        if self._verdicts:
+            verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.words)))
+            alone = Sample.unpooled(list(map(Reading, self.words)), verdicts, L, none)
+            self.totals = array("d", verdicts + search.best[0].predict(alone))

@@ -6,9 +6,6 @@ import numpy as np
 
 from gym_nmrdp.arrays import Bools, Floats, Ints, kernel
 from gym_nmrdp.machine import MachineTables
-from nmrdp_agents.protocol import Setting
-
-BACKGROUND_RATIO = 1.5
 
 
 class Probe(NamedTuple):
@@ -19,12 +16,6 @@ class Probe(NamedTuple):
     word: Ints
     pay: Floats
     stray: Floats
-
-
-def background_label(setting: Setting) -> int | None:
-    """A label that the labelling gives far more often than any other, such as a grid's empty cell."""
-    shares = np.bincount(setting.labelling.table.ravel(), minlength=setting.n_labels)
-    return int(shares.argmax()) if len(shares) > 2 and shares.max() > BACKGROUND_RATIO * np.sort(shares)[-2] else None
 
 
 def with_probe(probe: Probe, machine: MachineTables, lenient: Bools) -> MachineTables:

@@ -14,7 +14,7 @@ from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.merging import PrefixTree
 from nmrdp_agents.inference.prior import description_length
 from nmrdp_agents.inference.sample import MAX_LABELS, Reading, Sample, rewards
-from nmrdp_agents.inference.search import Search, posterior
+from nmrdp_agents.inference.search import HEADROOM, Search, posterior
 
 LINKS = ("identity", "logistic")
 MAX_STATES, MAX_ALPHABET, MAX_ROUNDS = 256, 100_000, 60
@@ -22,11 +22,13 @@ STEPS = 2000  # of the first round's walk; later ones are longer
 MERGES = 8  # a round merges states this often
 CERTAIN, DOUBT = 1e-9, 0.01  # the shares of wrong scores that it allows for
 FEW_STATES = 8  # the walk finds machines this small without help
+ROUNDING = 1e-14  # scores that differ by less than this share of their size are equal
 PATIENCE = 10  # rounds with no gain end the search
 
 
 class Standing(NamedTuple):
-    """A search after some rounds. `limited` says that `max_states` is in its way."""
+    """A search after some rounds. `limited` says that `max_states` may be in its way: the scores are not explained,
+    and the best machine has that many states or a larger one did better."""
 
     rounds: int
     states: int
@@ -67,16 +69,18 @@ def fit_machine(
     if scores.shape != (len(readings),):
         each = "word" if pairs is None else "pair"
         raise checks.wrong_shape("returns", scores.shape, f"[{len(readings)}], one score a {each}")
-    if logistic and not np.isin(scores, (0, 1) if pairs is None else (0, 0.5, 1)).all():
-        odd = np.flatnonzero(~np.isin(scores, (0, 1)))[0]
-        raise checks.InputError(f"the logistic link needs scores of 0 and 1, and returns[{odd}] is {scores[odd]:g}")
+    if logistic and (odd := ~np.isin(scores, (0, 1) if pairs is None else (0, 0.5, 1))).any():
+        at = odd.argmax()
+        raise checks.InputError(f"the logistic link needs scores of 0 and 1, and returns[{at}] is {scores[at]:g}")
 
     if pairs is not None:  # turn half of them round, or a table that lists winners first would need no machine
-        turned = np.arange(len(scores)) % 2 == 1
+        turned = rng.permutation(len(scores)) % 2 == 1
         readings = [
             x._replace(word=x.less, less=x.word) if turn else x for x, turn in zip(readings, turned, strict=True)
         ]
         scores = np.where(turned, logistic - scores, scores)
+    if np.ptp(scores) <= ROUNDING * np.abs(scores).max():
+        scores = np.full_like(scores, scores[0])
     unit = 1.0 if logistic or not np.ptp(scores) else float(np.ptp(scores) * np.std(scores / np.ptp(scores)))
     sample = Sample.of(readings, scores / unit, max(len(labels), 1))
     search = Search(Logistic(sample) if logistic else Regression(sample, 0.0, grain_of(scores / unit)), max_states, rng)
@@ -134,8 +138,9 @@ def _improve(
                 merged = search.consider(tree.merged(DOUBT, max_states, rng) for _ in range(MERGES))
                 search.polish(merged.next_state, STEPS // 4)
             merging = len(search.best[0].next_state) > FEW_STATES
-            if turn == 0 and not search.explained and max_states < MAX_STATES // 4:
-                beyond = posterior(search.judge.fit(tree.merged(CERTAIN, MAX_STATES // 4, rng)))
+            if turn == 0 and not search.explained and max_states < MAX_STATES // HEADROOM:
+                larger = tree.merged(CERTAIN, min(HEADROOM * max_states, MAX_STATES // HEADROOM), rng)
+                beyond = posterior(search.judge.fit(larger))
         # State merging can explain any scores, so that counts only if the machine is far shorter than they are.
         settled = search.explained and 2 * description_length(search.best[0].next_state) < score_nats
         steps = STEPS // 4 if settled else STEPS * min(1 + turn // 2, 8)

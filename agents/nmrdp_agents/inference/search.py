@@ -15,6 +15,7 @@ from nmrdp_agents.inference.sample import rewards
 
 WORKING_WORDS = 400  # a larger sample is searched in parts of this size, and the finds are judged on all of it
 KEPT = 4
+HEADROOM = 4  # a product with a flag has twice the states, and its counts are held twice
 HOT_WORDS = 200.0  # the evidence is tempered as if it came from this many words at first, and from a part's at last
 PRIOR_WEIGHT = 0.5  # a weak prior lets a walk borrow spare states, and its last stretch gives them back
 
@@ -29,7 +30,7 @@ class Search:
     def __init__(
         self, judge: Regression | Logistic, max_states: int, rng: np.random.Generator, starts: Iterable[Ints] = ()
     ) -> None:
-        judge.sample.check_room_for(max_states)
+        judge.sample.check_room_for(HEADROOM * max_states)
         self.judge, self._max_states, self._rng = judge, max_states, rng
         self._whole = _Fits(judge)
         self.blank = np.zeros((1, judge.sample.n_labels), dtype=np.int64)

@@ -74,7 +74,9 @@ def learn(  # noqa: PLR0913 - each is a flag
 
     _print_verdict(found, fitted, "pairs" if pairs else "episodes")
     if found.limited:
-        output.print(f"The limit of {max_states} states stopped the search. A higher --max-states may do better.")
+        output.print(
+            f"The limit of {max_states} states may have stopped the search. A higher --max-states may do better."
+        )
     if pairs:
         output.print("Comparisons fix a machine's totals only up to a shift and a scale. These are in log odds.")
     elif found.link == "logistic":

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import scipy.sparse
 import scipy.sparse.linalg
 from scipy.special import expit
 
-from gym_nmrdp import InputError
+from gym_nmrdp import InputError, RewardMachine
 from gym_nmrdp.alphabet import label_name
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.formats.log_file.episodes import EpisodeLog
@@ -32,7 +33,7 @@ class Comparison(NamedTuple):
     markov: Floats
     learned: Floats
     link: str = "identity"
-    limited: bool = False  # a machine with more states than allowed did better
+    limited: bool = False  # as in `Standing`
 
     @property
     def gain(self) -> tuple[float, float]:
@@ -64,28 +65,33 @@ def compare_machine(
     With no `link`, comparisons get the logistic one. So do scores of 0 and 1 where a Markov model under that link
     does as well as a machine without it, whose states would then only imitate a threshold.
     """
+    if compared and link == "identity":
+        raise InputError("comparisons are read under the logistic link, so leave out --link identity")
+    if link == "logistic" and not compared and (odd := ~np.isin(log.scores, (0, 1))).any():
+        name, score = log.names[odd.argmax()], log.scores[odd.argmax()]
+        raise InputError(f"the logistic link needs scores of 0 and 1, and episode {name} has {score:g}")
     pairs, scores = _in_random_order(*compared, seed) if compared else (None, log.scores)
     chosen, (held, used) = link or ("identity" if pairs is None else "logistic"), _split(len(scores), seed)
-    words = log.words if pairs is not None else [log.words[i] for i in used]
+    words, among = ([log.words[i] for i in used], None) if pairs is None else (log.words, pairs[used])
+    fitted = partial(fit_machine, words, scores[used], len(log.alphabet), seed, link=chosen, pairs=among)
     standings: list[Standing] = []
 
     def watch(standing: Standing) -> None:
         standings.append(standing)
         progress(standing)
 
-    options: dict[str, Any] = {"max_states": max_states, "link": chosen, "progress": watch}
-    machine = fit_machine(
-        words, scores[used], len(log.alphabet), seed, pairs=None if pairs is None else pairs[used], **options
-    )
+    def predicted(machine: RewardMachine) -> Floats:
+        def totals(episodes: Ints) -> Floats:
+            return np.array([machine.total(log.words[i]) for i in episodes])
 
-    def totals(episodes: Ints) -> Floats:
-        return np.array([machine.total(log.words[i]) for i in episodes])
+        leads = totals(held) if pairs is None else totals(pairs[held, 0]) - totals(pairs[held, 1])
+        return np.asarray(expit(leads)) if chosen == "logistic" else leads
 
-    predicted = totals(held) if pairs is None else totals(pairs[held, 0]) - totals(pairs[held, 1])
-    rivals = _markov_models(log, pairs, scores, used)
-    predicted = expit(predicted) if chosen == "logistic" else predicted
-    found = _comparison(machine, scores, held, used, [x[held] for x in rivals], predicted)
-    if link is None and chosen == "identity" and len(rivals) > 1 and found.gain[0] < 0 and machine.n_states > 1:
+    machine, dense = fitted(max_states=max_states, progress=watch), _markov_models(log, pairs, scores, used)
+    # With many labels the dense models overfit, and a machine would win by being sparse, not by its memory.
+    rivals = [*(x[held] for x in dense), predicted(fitted(max_states=1) if machine.n_states > 1 else machine)]
+    found = _comparison(machine, scores, held, used, rivals, predicted(machine))
+    if link is None and chosen == "identity" and len(dense) > 1 and found.gain[0] < 0 and machine.n_states > 1:
         return compare_machine(log, seed, max_states, "logistic", progress=progress)
     return found._replace(link=chosen, limited=bool(standings) and standings[-1].limited)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gym_nmrdp import checks
-from gym_nmrdp.arrays import Floats, Ints
+from gym_nmrdp.arrays import Bools, Floats, Ints
 from gym_nmrdp.formats.log_file.sources import as_frame, lines_of
 from gym_nmrdp.formats.log_file.steps import episode_name
 from gym_nmrdp.formats.log_file.table import Column, Table, from_csv, from_frame
@@ -14,7 +14,8 @@ from gym_nmrdp.formats.log_file.table import Column, Table, from_csv, from_frame
 WINNER, LOSER = ("winner", "chosen", "better"), ("loser", "rejected", "worse")
 FIRST, SECOND = ("first", "a", "left", "episode_a", "episode_1"), ("second", "b", "right", "episode_b", "episode_2")
 VERDICT = ("preferred", "preference", "choice", *WINNER)
-SIDES = dict.fromkeys(FIRST, 1.0) | dict.fromkeys(SECOND, 0.0) | dict.fromkeys(("tie", "draw", "equal"), 0.5)
+TIE = ("tie", "tied", "is_tie", "draw", "equal")
+SIDES = dict.fromkeys(FIRST, 1.0) | dict.fromkeys(SECOND, 0.0) | dict.fromkeys(TIE, 0.5)
 LAYOUTS = "winner and loser, or first, second and preferred"
 
 
@@ -28,14 +29,15 @@ def read_pairs(path: Any, names: Sequence[str]) -> tuple[Ints, Floats]:
             table = from_csv(lines, str(path), _is_header, _columns)
     if table is None:
         raise checks.InputError(f"{path}: no header has the columns {LAYOUTS}")
-    first, second, *verdict = (table.columns[i] for i in _columns(table))
+    first, second, *verdict = (table.columns[i] for i in _layout(table))
     if not len(first.codes):
         raise checks.InputError(f"{table.source}: it holds no pairs")
     numbers = {name: i for i, name in enumerate(names)}
     pairs = np.column_stack([_episodes(table, column, numbers) for column in (first, second)])
     if (twice := pairs[:, 0] == pairs[:, 1]).any():
         raise table.error(twice.argmax(), f"episode {first.at(twice.argmax())!r} is compared with itself")
-    return pairs, _verdicts(table, verdict[0], pairs, numbers) if verdict else np.ones(len(pairs))
+    verdicts = _verdicts(table, verdict[0], pairs, numbers) if verdict else np.ones(len(pairs))
+    return pairs, np.where(_tied(table), 0.5, verdicts)
 
 
 def _is_header(keys: set[str]) -> bool:
@@ -43,6 +45,20 @@ def _is_header(keys: set[str]) -> bool:
 
 
 def _columns(table: Table) -> list[int]:
+    return [i for i in (*_layout(table), table.find(TIE)) if i is not None]
+
+
+def _tied(table: Table) -> Bools | bool:
+    if (index := table.find(TIE)) is None:
+        return False
+    column = table.columns[index]
+    flags = np.nan_to_num(table.numbers(column, lambda _: column.name))[column.codes]
+    if (odd := ~np.isin(flags, (0, 1))).any():
+        raise table.error(odd.argmax(), f"{column.name} is {column.at(odd.argmax())!r}, but it must be True or False")
+    return np.asarray(flags == 1)
+
+
+def _layout(table: Table) -> list[int]:
     layout = (WINNER, LOSER) if table.find(LOSER) is not None else (FIRST, SECOND, VERDICT)
     return [table.need(f"{names[0]} (the columns are {LAYOUTS})", names) for names in layout]
 
@@ -50,7 +66,8 @@ def _columns(table: Table) -> list[int]:
 def _episodes(table: Table, column: Column, numbers: dict[str, int]) -> Ints:
     found: Ints = column.each(lambda text: numbers.get(episode_name(text), -1), np.int64)
     if found.min() < 0:
-        raise table.error(found.argmin(), f"the log has no episode {column.at(found.argmin())!r}")
+        hint = f"Its first is named {next(iter(numbers), None)!r}"
+        raise table.error(found.argmin(), f"the log has no episode {column.at(found.argmin())!r}. {hint}")
     return found
 
 

@@ -138,3 +138,15 @@ def test_comparisons_give_the_totals_up_to_a_shift():
 def test_the_logistic_link_takes_only_verdicts():
     with pytest.raises(InputError, match=r"returns\[1\] is -1"):
         fit_machine([[0], [1]], [1, -1], 2, link="logistic")
+
+
+def test_scores_that_differ_only_by_rounding_are_constant():
+    words = scored(TRUE, 100)[0]
+    assert fit_machine(words, [0.1 + 0.2 if word[0] else 0.3 for word in words], 3).n_states == 1
+
+
+def test_a_table_whose_winner_alternates_sides():
+    machine = fit_machine([[0], [1]], [1, 0] * 20, 2, link="logistic", pairs=[[1, 0], [0, 1]] * 20)
+    assert machine.total([1]) > machine.total([0]) + 2
+    with pytest.raises(InputError, match=r"returns\[1\] is 2"):
+        fit_machine([[0], [1]], [0.5, 2], 2, link="logistic", pairs=[[1, 0], [0, 1]])

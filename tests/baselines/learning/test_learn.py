@@ -134,3 +134,21 @@ def test_it_says_when_the_limit_on_states_stopped_it(nmrdp, tmp_path, most, limi
     words = np.random.default_rng(0).integers(2, size=(400, 9))
     log = write_words(tmp_path / "log.csv", words, 5 * np.isin(words @ 2 ** np.arange(9) % 7, (1, 2, 4)))
     assert ("--max-states" in nmrdp("learn", log, "--max-states", most, "--out", tmp_path / "o.json").out) == limited
+
+
+def test_a_sparse_markov_score_over_many_labels_is_called_markov(nmrdp, tmp_path):
+    rng = np.random.default_rng(0)
+    words = rng.integers(120, size=(400, 6)) * (rng.random((400, 6)) < 0.7)
+    scores = (words == 0).sum(axis=1) + rng.normal(0, 0.5, 400)
+    rows = (f"{i},x{label},{scores[i]}\n" for i, word in enumerate(words) for label in word)
+    (tmp_path / "log.csv").write_text("episode,label,score\n" + "".join(rows))
+    said = nmrdp("learn", tmp_path / "log.csv", "--max-states", 1, "--out", tmp_path / "out.json").out
+    assert "No evidence that history matters" in said
+
+
+def test_links_that_do_not_fit_the_scores(nmrdp, tmp_path):
+    log = write_words(tmp_path / "log.csv", [[0, 1]] * 20, [0, 1] * 9 + [3, 1])
+    (tmp_path / "pairs.csv").write_text("winner,loser\n" + "0,1\n" * 10)
+    learn = ("learn", log, "--out", tmp_path / "out.json")
+    assert "episode 18 has 3" in nmrdp(*learn, "--link", "logistic").err
+    assert "leave out" in nmrdp(*learn, "--link", "identity", "--pairs", tmp_path / "pairs.csv").err
