@@ -1,13 +1,14 @@
 """What is shown of episodes that are cut short from outside, compared or discounted."""
 
 import copy
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.wrappers import TimeLimit
 
-from gym_nmrdp import NMRDP, InputError, RewardMachine, TaskWarning, read_log
+from gym_nmrdp import NMRDP, InputError, NMRDPVectorEnv, RewardMachine, TaskWarning, read_log
 from gym_nmrdp.feedback import Feedback, Teller
 from gym_nmrdp.wrappers import RecordEpisodes, RecordRegret
 
@@ -86,13 +87,9 @@ def test_seeding_every_episode_of_a_preference_env_warns():
         play()
 
 
-@pytest.mark.parametrize("mode", [None, "sync", "vector_entry_point"])
-def test_only_plain_sums_are_logged_in_silence(mode, tmp_path):
-    def env(**options):
-        return (
-            gym.make_vec("NMRDP-Sequence-v0", 2, mode, **options) if mode else gym.make("NMRDP-Sequence-v0", **options)
-        )
-
+@pytest.mark.parametrize("maker", [gym.make, partial(gym.make_vec, num_envs=2), partial(NMRDPVectorEnv, num_envs=2)])
+def test_only_plain_sums_are_logged_in_silence(maker, tmp_path):
+    env = partial(maker, "NMRDP-Sequence-v0")
     with pytest.raises(InputError, match="preference is no score"):
         RecordEpisodes(env(feedback="preference"), tmp_path / "log.csv")
     with pytest.warns(TaskWarning, match="discounted"):

@@ -64,7 +64,8 @@ def test_window_ts_learns_a_reward_that_fits_its_window():
 @pytest.mark.parametrize("noise", [0, 0.5])
 @pytest.mark.parametrize("agent", ["ts", "ucbvi-ts", "window-ts", pytest.param("machine-psrl", marks=pytest.mark.slow)])
 def test_learning_from_preferences(agent, noise):
-    assert share_lost(run(agent, make_task(SEQUENCE, sequence="ab"), 1000, 0, "preference", noise)) < 0.1
+    episodes = 3000 if agent == "window-ts" else 1000  # its window has ten times the machine's states
+    assert share_lost(run(agent, make_task(SEQUENCE, sequence="ab"), episodes, 0, "preference", noise)) < 0.1
 
 
 @pytest.mark.parametrize(
