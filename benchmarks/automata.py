@@ -27,6 +27,7 @@ CASES = [
     (50, 2, "walks", 4000),
     (50, 5, "walks", 6000),
 ]
+ENOUGH = 0.01  # a sample is large enough if EDSM gets at most this share wrong
 FLIPPED, HELD_OUT, MAX_STATES = 0.03, 1500, 96
 
 
@@ -90,18 +91,21 @@ def trial(learn, words, scores, labels: int, held: int, flipped: float = 0.0) ->
 
 def random_case(case: tuple[int, int, str, int], seed: int) -> tuple[float, ...]:
     data = *labelled_words(*case[:3], case[3] + HELD_OUT, np.random.default_rng(seed)), case[1], HELD_OUT
-    return *trial(theirs, *data), *trial(ours, *data), *trial(ours, *data, FLIPPED)
+    exact = *trial(theirs, *data), *trial(ours, *data)
+    found = *exact, *(trial(ours, *data, FLIPPED) if exact[0] <= ENOUGH else (np.nan, np.nan))
+    print(case, seed, np.round(found, 3), file=sys.stderr, flush=True)
+    return found
 
 
 def random_dfas() -> bool:
     calls = [(case, seed) for case in CASES for seed in (100, 101)]
     found = np.array(in_parallel(random_case, calls))
     rows = (
-        (*case, *(f"{wrong:.1%}, {seconds:.0f} s" for wrong, seconds in own.reshape(3, 2)))
+        (*case, *(f"{wrong:.1%}, {seconds:.0f} s" * (wrong >= 0).item() for wrong, seconds in own.reshape(3, 2)))
         for (case, _), own in zip(calls, found, strict=True)
     )
     print_table(("states", "labels", "words drawn by", "words", "EDSM", "fit_machine", "with 3% flipped"), rows)
-    _, their_time, wrong, our_time, flipped, _ = found[found[:, 0] <= 0.01].T
+    _, their_time, wrong, our_time, flipped, _ = found[found[:, 0] <= ENOUGH].T
     print(f"EDSM gets at most 1% wrong on {len(wrong)} of {len(found)} samples. On those, at worst:")
     met = [check("wrong", wrong.max(), at_most=0.02), check("time over EDSM's", max(our_time / their_time), at_most=3)]
     return all([*met, check("wrong with flips", flipped.max(), at_most=0.05)])

@@ -20,7 +20,6 @@ LINKS = ("identity", "logistic")
 MAX_STATES, MAX_ALPHABET, MAX_ROUNDS = 256, 100_000, 60
 STEPS = 2000  # of the first round's walk; later ones are longer
 MERGES = 8  # a round merges states this often
-CERTAIN, DOUBT = 1e-9, 0.01  # the shares of wrong scores that it allows for
 FEW_STATES = 8  # the walk finds machines this small without help
 ROUNDING = 1e-14  # scores that differ by less than this share of their size are equal
 PATIENCE = 10  # rounds with no gain end the search
@@ -133,13 +132,13 @@ def _improve(
         before = posterior(search.best[0])
         if tree is not None and (merging or turn < 3):
             if turn == 0 or search.explained:
-                search.consider(tree.merged(CERTAIN, max_states, rng) for _ in range(MERGES))
+                search.consider(tree.merged(max_states, rng, trusting=True) for _ in range(MERGES))
             if not search.explained:
-                merged = search.consider(tree.merged(DOUBT, max_states, rng) for _ in range(MERGES))
+                merged = search.consider(tree.merged(max_states, rng, trusting=False) for _ in range(MERGES))
                 search.polish(merged.next_state, STEPS // 4)
             merging = len(search.best[0].next_state) > FEW_STATES
             if turn == 0 and not search.explained and max_states < MAX_STATES // HEADROOM:
-                larger = tree.merged(CERTAIN, min(HEADROOM * max_states, MAX_STATES // HEADROOM), rng)
+                larger = tree.merged(min(HEADROOM * max_states, MAX_STATES // HEADROOM), rng, trusting=True)
                 beyond = posterior(search.judge.fit(larger))
         # State merging can explain any scores, so that counts only if the machine is far shorter than they are.
         settled = search.explained and 2 * description_length(search.best[0].next_state) < score_nats

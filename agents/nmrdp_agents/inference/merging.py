@@ -16,6 +16,8 @@ from nmrdp_agents.inference.sample import Sample
 MAX_CLASSES = 8  # scores with more values are split at their mean
 MAX_TREE = 2**21  # edges; the shortest words are used
 FRINGE = 30  # the blue nodes tried at each step, of those with the most words
+CERTAIN, DOUBTS = 1e-9, (0.003, 0.03)
+LUCK_NATS, DRAWS = 1.5, 4099  # one wrong score can outweigh thin evidence, so a merge with little is left to luck
 HOPELESS_NATS = 30.0  # a merge that has lost this much is not followed further
 
 Nodes = NDArray[np.int32]
@@ -35,10 +37,13 @@ class PrefixTree:
         np.add.at(self._counts, (ends, classes[used]), 1)
         self._log_shares = np.log(np.bincount(classes) / len(classes))
 
-    def merged(self, doubt: float, max_states: int, rng: np.random.Generator) -> Ints:
-        """Merges that are nearly as good as each other are chosen at random, so another call may do better."""
+    def merged(self, max_states: int, rng: np.random.Generator, *, trusting: bool) -> Ints:
+        """Merges that are nearly as good as each other are chosen at random, so another call may do better. Unless
+        it is `trusting` every score, the doubt is drawn too, since the true share is not known."""
+        doubt = CERTAIN if trusting else math.exp(rng.uniform(*np.log(DOUBTS)))
+        luck = np.column_stack([rng.uniform(0.8, 1.2, DRAWS), rng.normal(0, 0 if trusting else LUCK_NATS, DRAWS)])
         tree = self._child.copy(), self._words.copy(), self._counts * math.log((1 - doubt) / doubt) + self._log_shares
-        return renumbered(_blue_fringe(*tree, self._log_shares, max_states, rng.uniform(0.8, 1.2, size=4099)), 0)
+        return renumbered(_blue_fringe(*tree, self._log_shares, max_states, luck), 0)
 
 
 @kernel
@@ -73,10 +78,11 @@ def _blue_fringe(child: Nodes, words: Ints, fits: Floats, log_shares: Floats, ma
         for _, parent, label in sorted(fringe)[:FRINGE]:
             own, into = -np.inf, 0
             for r in red:
-                drawn += 1
+                drawn = (drawn + 1) % len(luck)
                 gain = _fold(child, words, fits, log_shares, (parent, label, r), log, False)
-                if gain * luck[drawn % len(luck)] > own:
-                    own, into = gain * luck[drawn % len(luck)], r
+                gain = gain * luck[drawn, 0] + luck[drawn, 1]
+                if gain > own:
+                    own, into = gain, r
             if own < 0 and len(red) < max_states:  # every merge loses, so this is a new state
                 choice = (parent, label, -1)
                 break
