@@ -109,7 +109,7 @@ def test_one_worker_two_a_cluster_and_a_killed_run_agree_bit_for_bit(nmrdp, swee
     killed.communicate(timeout=30)  # the pipe closes only once the worker has gone too
     (tmp_path / "hold").unlink()
     (tmp_path / "killed/runs/cut-off.npz.partial").write_bytes(b"PK")
-    assert 5 <= len(store.run_files(tmp_path / "killed")) <= 6
+    assert 1 <= len(store.run_files(tmp_path / "killed")) <= 2  # the agents that need no training come first
     assert nmrdp(*sweep(MIXED, "killed")).status == 0
 
     expected = contents(tmp_path / "one")

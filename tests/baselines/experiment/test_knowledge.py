@@ -23,9 +23,9 @@ def task(hidden_reward=0.0, hidden_move=2, hidden_edge=0, spare_states=0, early=
 
 def behaviour(agent, task, feedback, monkeypatch):
     """Every policy that a tabular agent plays, or a deep agent's final weights."""
-    policies, play = [], playing.play
+    policies, play = [], playing.Player.play
     with monkeypatch.context() as patch:
-        patch.setattr(playing, "play", lambda *given: policies.append(given[1]) or play(*given))
+        patch.setattr(playing.Player, "play", lambda *given: policies.append(given[1]) or play(*given))
         result = run(agent, task, 40, seed=1, feedback=feedback, **{"probe-ts": {"neutral": 0}}.get(agent, {}))
     if hasattr(result.learner, "q") and not policies:
         return result.learner.q.tolist()
