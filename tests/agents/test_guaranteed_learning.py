@@ -11,11 +11,12 @@ from nmrdp_baselines import run, separation
 from oracles import random_dense, share_lost
 from watching import watched
 
+pytestmark = pytest.mark.slow
+
 SEQUENCE = "NMRDP-Sequence-v0"
 THEORY = {"constants": "theory"}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("agent", "options", "noise", "limit"),
     [
@@ -38,7 +39,6 @@ def test_oful_learns_with_theory_constants():
     assert (result.total < 100, share_lost(result) < 0.01) == (True, True)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("make", HARD_TASKS)
 @pytest.mark.parametrize(("agent", "episodes"), [("kl-ucbvi", 5000), ("kl-ts", 1500)])
 def test_kl_agents_cope_with_each_kind_of_difficulty(agent, episodes, make):

@@ -25,6 +25,8 @@ from nmrdp_baselines.experiment.terms import Terms
 from oracles import all_episodes, random_dense, random_policy
 from watching import true_weights, watched
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("bonus", ["hoeffding", "bernstein"])
 @pytest.mark.parametrize("make", [UCBVI, SharedUCBVI])

@@ -7,6 +7,8 @@ from gym_nmrdp import evaluate
 from nmrdp_baselines import run
 from oracles import random_dense, random_policy, sequence_variant, share_lost
 
+pytestmark = pytest.mark.slow
+
 SEQUENCE = "NMRDP-Sequence-v0"
 TARGETS = [
     ("ucbvi", "step", 300),

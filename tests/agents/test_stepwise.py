@@ -8,6 +8,8 @@ from nmrdp_agents.protocol import DoesNotFit
 from nmrdp_baselines import run
 from oracles import sequence_variant, share_lost
 
+pytestmark = pytest.mark.slow
+
 PAPER = {"steps": 100_000, "stop_at_terminal": True}
 
 
@@ -51,7 +53,7 @@ def sooner_or_more(tmp_path):
     [
         *["ucbvi", "ucbvi-rm", "kl-ucbvi", "psrl", "qrm", "oful", "ts", "ucbvi-ts", "kl-ts", "crm", "qlearning"],
         *["rmax-edsm", "qlearning-edsm", "qlearning-window"],
-        *(pytest.param(name, marks=pytest.mark.slow) for name in ("dqn-revealed", "ppo-revealed")),
+        *("dqn-revealed", "ppo-revealed"),
     ],
 )
 def test_agents_plan_with_the_discount(agent, sooner_or_more):
@@ -107,7 +109,6 @@ def test_a_constructors_own_option_is_not_taken_from_it():
     assert (result.learner.steps, len(result.regret)) == (7, 3)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["dqn", "ppo"])
 def test_deep_agents_stop_early_under_a_budget(agent):
     result = run(agent, "NMRDP-Office-v0", steps=1500, stop_at_terminal=True)

@@ -11,6 +11,8 @@ from nmrdp_agents.models.ridge import Ridge
 from nmrdp_baselines import run
 from watching import watched
 
+pytestmark = pytest.mark.slow
+
 RUNS = 40
 
 
@@ -136,7 +138,6 @@ CASES = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_a_guarantee_holds_with_its_radius_and_not_with_a_tenth(case, monkeypatch):
     failed, cut = CASES[case]

@@ -69,7 +69,9 @@ def test_an_experiment_runs_afresh_beside_its_old_results(nmrdp, tmp_path):
     out = shutil.copytree(FOLDER / "results", tmp_path / "out")
     assert "0 stored, 10 to do" in nmrdp("run", FOLDER / "study.toml", "--out", out).err
     regret = load_results(out).set_index(["agent", "task", "seed"])["regret"].sort_index()
-    assert regret["ucbvi"].tolist() == pytest.approx(regret["ucbvi (another version)"].tolist(), rel=0.02)  # it plans less
+    assert regret["ucbvi"].tolist() == pytest.approx(
+        regret["ucbvi (another version)"].tolist(), rel=0.02
+    )  # it plans less
     assert not list(out.glob("summary-*"))
     assert nmrdp("report", out).status == 0
     assert "10 runs are from another version" in (out / "report.html").read_text()

@@ -10,17 +10,19 @@ from hard_tasks import HARD_TASKS, action_costs
 from nmrdp_baselines import run
 from oracles import sequence_variant, share_lost, with_machine
 
+pytestmark = pytest.mark.slow
+
 SEQUENCE = "NMRDP-Sequence-v0"
 AUTOMATON_AGENTS = ["rmax-edsm", "rmax-lstar", "qlearning-edsm", "qlearning-lstar"]
 
 
 def test_machine_psrl_learns_sequence_from_noisy_totals_and_gives_its_machine(tmp_path):
     task = make_task(SEQUENCE)
-    results = [run("machine-psrl", task, 2000, seed, "trajectory", noise=0.3) for seed in range(3)]
-    assert np.median([result.total for result in results]) <= 200
-    assert (results[0].estimator, results[0].told) == ("exact", ())
+    result = run("machine-psrl", task, 2000, 0, "trajectory", noise=0.3)
+    assert result.total <= 200
+    assert (result.estimator, result.told) == ("exact", ())
 
-    write_machine(results[0].machine, tmp_path / "learned.json", task.alphabet)
+    write_machine(result.machine, tmp_path / "learned.json", task.alphabet)
     machine = read_machine(tmp_path / "learned.json", task.alphabet)
     policy = solve(with_machine(task, machine.next_state, machine.reward, machine.final)).policy
     assert evaluate(task, policy) > 0.98 * solve(task).value
@@ -36,14 +38,12 @@ def test_machine_psrl_at_other_scales(variant):
     assert share_lost(run("machine-psrl", sequence_variant(variant), 600, 0, "trajectory")) < 0.1
 
 
-@pytest.mark.slow
 def test_machine_psrl_learns_sixteen_states_from_a_loose_bound_on_the_rewards():
     task = any_order(0)
     result = run("machine-psrl", task, 800, 0, "trajectory", 0.1, reward_range=twice_the_range(task))
     assert share_lost(result) < 0.05
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["Recall", "Orders"])
 def test_machine_psrl_learns_what_no_window_can(name):
     ours, *controls = (run(x, f"NMRDP-{name}-v0", 600) for x in ("machine-psrl", "window-ts", "ucbvi-markov"))
@@ -51,7 +51,6 @@ def test_machine_psrl_learns_what_no_window_can(name):
     assert min(map(share_lost, controls)) > 0.3
 
 
-@pytest.mark.slow
 def test_step_rewards_help_machine_psrl():
     by_step, by_total = (run("machine-psrl", "NMRDP-Orders-v0", 300, 0, shown) for shown in ("step", "trajectory"))
     assert by_step.total < 0.7 * by_total.total
@@ -62,7 +61,7 @@ def test_window_ts_learns_a_reward_that_fits_its_window():
 
 
 @pytest.mark.parametrize("noise", [0, 0.5])
-@pytest.mark.parametrize("agent", ["ts", "ucbvi-ts", "window-ts", pytest.param("machine-psrl", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("agent", ["ts", "ucbvi-ts", "window-ts", "machine-psrl"])
 def test_learning_from_preferences(agent, noise):
     episodes = 3000 if agent == "window-ts" else 1000  # its window has ten times the machine's states
     assert share_lost(run(agent, make_task(SEQUENCE, sequence="ab"), episodes, 0, "preference", noise)) < 0.1

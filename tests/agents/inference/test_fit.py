@@ -6,6 +6,8 @@ import pytest
 from gym_nmrdp import InputError, RewardMachine
 from nmrdp_agents import fit_machine
 
+pytestmark = pytest.mark.slow
+
 # 1 then 2 pays, each 0 in between costs, and ending half way is worth something.
 TRUE = RewardMachine([[0, 1, 0], [1, 1, 0]], [[0, 0, 0], [-0.25, 0, 1]], [0, 0.5])
 EVERY_WORD = [word for length in range(1, 7) for word in itertools.product(range(3), repeat=length)]
@@ -88,7 +90,6 @@ def random_dfa(states, seed):
     return RewardMachine(rng.integers(states, size=(states, 2)), np.zeros((states, 2)), rng.integers(2, size=states))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("flipped", "most_wrong"), [(0, 0), (0.03, 0.03)])
 def test_a_large_dfa_is_found_though_some_scores_are_wrong(flipped, most_wrong):
     true = random_dfa(28, 2)

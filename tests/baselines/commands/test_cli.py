@@ -4,6 +4,8 @@ import pytest
 
 from nmrdp_baselines import load_results, run
 
+pytestmark = pytest.mark.slow
+
 SEQUENCE = "NMRDP-Sequence-v0"
 
 

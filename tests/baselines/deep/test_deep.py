@@ -16,6 +16,8 @@ from nmrdp_baselines import run
 from nmrdp_baselines.deep import RegretCallback, SB3Agent, score_model
 from oracles import random_dense, share_lost
 
+pytestmark = pytest.mark.slow
+
 torch.set_num_threads(1)
 TASK = random_dense(2).task()
 MODELS = {

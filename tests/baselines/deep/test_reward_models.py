@@ -7,6 +7,8 @@ from nmrdp_baselines import run
 from nmrdp_baselines.deep import LearnedReward, RewardModel, fit_reward_model
 from oracles import share_lost
 
+pytestmark = pytest.mark.slow
+
 KINDS = ["markov", "embedding", "instance", "skip"]
 KEY_THEN_DOOR = RewardMachine([[0, 1, 0], [1, 1, 0]], [[0, 0, 0], [0, 0, 100]])
 

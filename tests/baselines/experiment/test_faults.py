@@ -18,6 +18,8 @@ from nmrdp_baselines import load_results
 from nmrdp_baselines.experiment import cluster, provenance, store
 from nmrdp_baselines.experiment.workers import DIED, News
 
+pytestmark = pytest.mark.slow
+
 AGENTS = """
 import os, pathlib, time
 from nmrdp_agents import Uniform

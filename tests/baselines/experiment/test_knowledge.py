@@ -7,6 +7,8 @@ from gym_nmrdp import NMRDP, RewardMachine
 from nmrdp_baselines import run
 from nmrdp_baselines.experiment import catalog, knowledge, playing
 
+pytestmark = pytest.mark.slow
+
 H = 3
 
 

@@ -10,6 +10,8 @@ from gym_nmrdp import evaluate, load_task, make_task, read_machine, solve, to_do
 from gym_nmrdp.wrappers import RecordEpisodes
 from nmrdp_baselines.deep import RewardModel
 
+pytestmark = pytest.mark.slow
+
 TASK_FILE = '''
 horizon = 30
 [world]
@@ -107,11 +109,10 @@ def write_words(path, words, scores):
     return path
 
 
-@pytest.mark.slow
 def test_thumbs_that_threshold_a_markov_reward_are_called_markov(nmrdp, tmp_path):
     words = np.random.default_rng(0).integers(3, size=(1000, 10))
     log = write_words(tmp_path / "log.csv", words, np.array([1, -0.6, 0])[words].sum(axis=1) > 1.1)
-    said = nmrdp("learn", log, "--out", tmp_path / "out.json").out
+    said = nmrdp("learn", log, "--max-states", 5, "--out", tmp_path / "out.json").out
     assert ("No evidence that history matters" in said, "machine, 1 states" in said, "log odds" in said) == (True,) * 3
 
 

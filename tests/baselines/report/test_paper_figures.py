@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 from gym_nmrdp import InputError, RewardMachine
 from nmrdp_baselines import load_results, plot_regret
 
+pytestmark = pytest.mark.slow
+
 SWEEP = """
 episodes = 20
 seeds = 2

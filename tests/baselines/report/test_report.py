@@ -13,6 +13,8 @@ from nmrdp_baselines.experiment.jobs import NamedTask, checked_jobs
 from nmrdp_baselines.experiment.terms import Terms
 from nmrdp_baselines.report import frame, statistics, style, tables
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = r"=_<script>$\input{x}$|%&../"
 K = 400
 
