@@ -31,7 +31,7 @@ class Roles(NamedTuple):
 
     episode: list[int]
     streams: list[int]
-    propositions: list[int]
+    propositions: dict[int, str]  # named as they were asked for, whatever the header's case
     features: list[int]
     single: dict[str, int]
 
@@ -85,7 +85,7 @@ class Request:
             table.need("label (or give propositions, a column for each)", self.names["label"])
         if self.scored and "step_reward" not in single:
             table.need("score (an episode's total) or step_reward (to be summed)", self.names["score"])
-        listed = needed(self.propositions), needed(self.features)
+        listed = dict(zip(needed(self.propositions), self.propositions, strict=True)), needed(self.features)
         used = {*episode, *single.values(), *listed[0], *listed[1]}
         streams = [i for i, name in enumerate(table.header) if STREAM.fullmatch(column_key(name)) and i not in used]
         return Roles(episode, streams, *listed, single)

@@ -77,7 +77,7 @@ class StepRows:
     def _labels(self) -> Column:
         table, count = self._table, len(self._episode)
         if self._roles.propositions:
-            flags = [self._flag(table.columns[i]) for i in self._roles.propositions]
+            flags = [self._flag(table.columns[i], name) for i, name in self._roles.propositions.items()]
             return _combined(flags, lambda names: repr(list(filter(None, names))) if any(names) else "")
         label = self._column.get("label", Column("", np.zeros(count, dtype=np.uint8), ["-"]))
         if (
@@ -92,14 +92,14 @@ class StepRows:
                 raise table.error(-1, f"{message}. If it is whole, end the line")
         return label
 
-    def _flag(self, column: Column) -> Column:
+    def _flag(self, column: Column, name: str) -> Column:
         """An empty cell is false only in a column that writes false in no other way."""
         values = self._table.numbers(column, lambda _: column.name, FLAGS)
         bad = ~np.isin(values, (0, 1)) & ~(np.isnan(values) & (0 not in values))
         if bad.any():
             row = bad[column.codes].argmax()
             raise self._table.error(row, f"{column.name} is {column.at(row)!r:.60}, but it must be true or false")
-        return Column(column.name, (values == 1).astype(np.uint8)[column.codes], ["", column.name.strip()])
+        return Column(column.name, (values == 1).astype(np.uint8)[column.codes], ["", name.strip()])
 
     def _check_streams(self) -> None:
         for column in (self._table.columns[i] for i in self._roles.streams):

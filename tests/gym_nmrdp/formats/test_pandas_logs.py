@@ -50,6 +50,10 @@ VARIANTS = {
         CLEAN.drop(columns="label").assign(**{name: [name in x for x in LETTERS] for name in "ab"}),
         {"propositions": ["a", "b"]},
     ),
+    "a column each, in capitals": (
+        CLEAN.drop(columns="label").assign(**{name.upper(): [name in x for x in LETTERS] for name in "ab"}),
+        {"propositions": ["a", "b"]},
+    ),
     "unscored": (pd.concat([CLEAN, CLEAN[:3].assign(episode=2, score=np.nan)]), {"skip_unscored": True}),
 }
 
