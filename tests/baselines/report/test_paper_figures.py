@@ -6,7 +6,10 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from gym_nmrdp import InputError, RewardMachine
-from nmrdp_baselines import load_results, plot_regret
+from nmrdp_baselines import load_results, plot_regret, run
+from nmrdp_baselines.report.figures import lines_of, paper_figure
+from nmrdp_baselines.report.style import Choices
+from nmrdp_baselines.report.sums import Sums
 
 pytestmark = pytest.mark.slow
 
@@ -66,3 +69,12 @@ def test_machines_that_pay_on_other_steps_have_the_same_totals():
     assert not at_once.equivalent(RewardMachine(*at_the_end, [0, 1]))
     assert at_once.same_totals(RewardMachine(*at_the_end, [0, 1 + 1e-7]), 5)
     assert not at_once.same_totals(RewardMachine(*at_the_end, [0, 1.5]), 5)
+
+
+def test_a_certificate_is_stored_and_drawn_beside_the_regret(nmrdp, tmp_path):
+    nmrdp("compare", "NMRDP-Sequence-v0", "--agents", "kl-ucbvi", "--episodes", 50, "--seeds", 1, "--out", tmp_path)
+    runs, expected = load_results(tmp_path), run("kl-ucbvi", "NMRDP-Sequence-v0", 50).certificate
+    assert runs["result"][0].certificate.tolist() == expected.tolist()
+    runs["sums"] = [Sums.of(runs["result"][0])]
+    lines = paper_figure(*lines_of([("", runs)]), "", Choices()).axes[1].get_lines()
+    assert max(line.get_ydata()[-1] for line in lines if len(line.get_ydata())) == pytest.approx(expected[-1], rel=0.1)
