@@ -20,6 +20,7 @@ LINKS = ("identity", "logistic")
 MAX_STATES, MAX_ALPHABET, MAX_ROUNDS = 256, 100_000, 60
 STEPS = 2000  # of the first round's walk; later ones are longer
 MERGES = 8  # a round merges states this often
+NEARLY_EXACT = 0.15  # errors this small may be the machine's own, so merges that trust every score go on
 FEW_STATES = 8  # the walk finds machines this small without help
 ROUNDING = 1e-14  # scores that differ by less than this share of their size are equal
 PATIENCE = 10  # rounds with no gain end the search
@@ -131,7 +132,7 @@ def _improve(
     for turn in range(MAX_ROUNDS):
         before = posterior(search.best[0])
         if tree is not None and (merging or turn < 3):
-            if turn == 0 or search.explained:
+            if turn == 0 or search.best[0].error < NEARLY_EXACT:
                 search.consider(tree.merged(max_states, rng, trusting=True) for _ in range(MERGES))
             if not search.explained:
                 merged = search.consider(tree.merged(max_states, rng, trusting=False) for _ in range(MERGES))
