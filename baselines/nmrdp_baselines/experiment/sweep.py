@@ -57,22 +57,23 @@ def sweep(
 
 
 class LateRuns:
-    """A run is late beside the longest finished run of its agent on its task or, with none, of any agent."""
+    """A run is late beside the longest finished run of its agent on its task or, with none, of any learner
+    that is, like it, a trainer or not."""
 
     def __init__(self) -> None:
         self.late: set[Job] = set()
         self._started: dict[Job, float] = {}
-        self._longest: dict[tuple[str, str] | None, float] = {}
+        self._longest: dict[tuple[str, str] | bool, float] = {}
 
     def finished(self, job: Job, seconds: float) -> None:
-        for group in ((job.name, job.task.name), None):
+        for group in ((job.name, job.task.name), job.trains):
             self._longest[group] = max(seconds, self._longest.get(group, 0.0))
 
     def newly_late(self, running: list[Job]) -> list[str]:
         now, messages = time.monotonic(), []
         self._started = {job: self._started.get(job, now) for job in running}
         for job, started in self._started.items():
-            usual = self._longest.get((job.name, job.task.name), self._longest.get(None))
+            usual = self._longest.get((job.name, job.task.name), self._longest.get(job.trains))
             if usual is not None and job not in self.late and now - started > max(LATE_RATIO * usual, LATE_SECONDS):
                 self.late.add(job)
                 messages.append(f"still running after {now - started:.0f} s: {job}. Others took up to {usual:.3g} s")
