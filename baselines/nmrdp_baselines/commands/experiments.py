@@ -1,5 +1,6 @@
 """The commands that run agents and report on them."""
 
+import gc
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -93,6 +94,7 @@ def report(
 
     choices = style.Choices(loglog, against, width, title, per_episode).checked()
     runs = frame.chosen(frame.load_curves(folder), None if agents is None else split_names(agents))
+    gc.freeze()  # drawing makes much garbage, and each collection would otherwise scan the libraries and the runs
     with store.locked(folder, "report"):
         written = page.write_report(runs, folder, _worker_count(workers), choices)
     output.print(f"Wrote {written}, {folder / 'figures'} and {folder / 'tables'}", soft_wrap=True)

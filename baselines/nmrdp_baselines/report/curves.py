@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
 
 from gym_nmrdp.arrays import Floats
 from nmrdp_baselines.report.statistics import interval
@@ -73,7 +74,9 @@ def draw_line(axes: Axes, x: Floats, estimate: tuple[Floats, ...], look: dict[st
     """Open markers, placed apart from other lines', let close curves show through each other."""
     mean, low, high = estimate
     if np.isfinite(low).all():
-        axes.fill(np.append(x, x[::-1]), np.append(low, high[::-1]), color=look["color"], alpha=0.13, linewidth=0)
+        outline = np.column_stack([np.append(x, x[::-1]), np.append(low, high[::-1])])
+        axes.add_artist(Polygon(outline, color=look["color"], alpha=0.13, linewidth=0))
+        axes.update_datalim(outline)  # `fill` would do this one point at a time
     return axes.plot(x, mean, lw=1.1, markersize=4, markerfacecolor="none", markeredgewidth=0.9, **look)[0]
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
+import matplotlib
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
@@ -16,6 +17,7 @@ from nmrdp_baselines.experiment.workers import process_pool
 from nmrdp_baselines.report import export, figures, scaling, tables
 from nmrdp_baselines.report.frame import PROBLEM, problem_title
 from nmrdp_baselines.report.ranking import write_ranking
+from nmrdp_baselines.report.slim_font import quick_families
 from nmrdp_baselines.report.style import Choices, Look, looks, save
 
 OUR_PAGE = r'<link rel="icon" href="data:,">\s<title>Regret report: '
@@ -107,7 +109,8 @@ def _pictures(runs: pd.DataFrame, style: dict[str, Look], title: str, folder: Pa
     pictures = []
     for number, own in enumerate(figures.rows_of(runs, style), 1):
         png, pdf = _figure_paths(folder, export.file_stem(title) + f"-{number}" * (number > 1))
-        save(figures.paper_figure(*figures.lines_of([("", own)], style), title, choices), png, pdf)
+        with matplotlib.rc_context({"font.family": quick_families()}):
+            save(figures.paper_figure(*figures.lines_of([("", own)], style), title, choices), png, pdf)
         pictures.append(_encoded(png))
     return pictures
 
