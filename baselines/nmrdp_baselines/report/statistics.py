@@ -19,6 +19,15 @@ def _bootstrap_weights(n: int) -> Floats:
     return np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), size=RESAMPLES) / n
 
 
+@lru_cache(maxsize=16)
+def _distinct_weights(sizes: frozenset[int]) -> tuple[dict[int, Floats], Ints]:
+    """Few seeds have few distinct resamples. Returns their weights for each size, after those of the mean, and
+    the row of each resample."""
+    weights = {n: _bootstrap_weights(n) for n in sizes}
+    _, first, which = np.unique(np.hstack([*weights.values()]), axis=0, return_index=True, return_inverse=True)
+    return {n: np.vstack([np.full(n, 1 / n), own[first]]) for n, own in weights.items()}, which.ravel() + 1
+
+
 def interval(samples: Floats) -> tuple[Floats, Floats, Floats]:
     """The mean of samples [seeds, ...], and its percentile bootstrap interval."""
     estimate = samples.mean(axis=0)
@@ -34,9 +43,10 @@ def exponent(x: Ints | Floats, samples: Sequence[Floats]) -> Estimate:
     if len(x) < 2:
         return np.nan, np.nan, np.nan
     centred = np.log(x) - np.log(x).mean()
-    means = np.array([np.append(own.mean(), _bootstrap_weights(len(own)) @ own) for own in samples])
+    weights, which = _distinct_weights(frozenset(map(len, samples)))
+    means = np.array([weights[len(own)] @ own for own in samples])
     slopes = centred @ np.log(np.where(means > 0, means, np.nan)) / (centred @ centred)
-    low, high = np.quantile(slopes[1:], TAILS) if min(map(len, samples)) > 1 else (np.nan, np.nan)
+    low, high = np.quantile(slopes[which], TAILS) if min(map(len, samples)) > 1 else (np.nan, np.nan)
     return float(slopes[0]), float(low), float(high)
 
 
