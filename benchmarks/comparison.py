@@ -1,4 +1,4 @@
-"""The comparison's pictures and tables, from the folders in results/ that its three experiment files make."""
+"""The comparison's pictures and tables, from the runs of its three experiment files that results/ holds."""
 
 import pandas as pd
 
@@ -12,22 +12,23 @@ RIVALS = "machine-psrl", "window-ts", "mil-dqn", "recurrent-ppo", "ucbvi-ts"
 
 
 def print_medians(runs: pd.DataFrame, column: str, ranking: pd.DataFrame) -> None:
-    medians = runs.pivot_table(column, "agent", "task", "median").reindex(columns=TASKS)
+    medians = runs.pivot_table(column, "agent", "task", "median").filter(TASKS)
     cells = medians.map("{:,.0f}".format, na_action="ignore").fillna("")
     rows = (
         (
             row["told"],
             f"`{row['agent']}`" + " †" * (row["constants"] == "theory") + " (sampled)" * (row["estimator"] != "exact"),
-            f"{row['normalised regret']:.3f}" if row["tasks"] == len(NEED_MEMORY) else "",
+            f"{row['normalised regret']:.3f}" if row["tasks"] == ranking["tasks"].max() else "",
             *cells.loc[row["agent"]],
         )
         for row in ranking.to_dict("records")
     )
-    print_table(("told", "agent", "score", *TASKS), rows)
+    print_table(("told", "agent", "score", *cells), rows)
 
 
 def main() -> None:
-    runs = pd.concat([frame.load_curves(ROOT / "results" / name) for name in ("comparison", "deep", "deep_retuned")])
+    folders = [ROOT / "results" / name for name in ("comparison", "deep", "deep_retuned")]
+    runs = pd.concat([frame.load_curves(folder) for folder in folders if folder.exists()])
     runs = runs.assign(
         agent=runs["algorithm"],  # retuned or not
         version="",
@@ -35,7 +36,8 @@ def main() -> None:
     ).reset_index(drop=True)
     print(f"{len(runs)} runs, {runs['seconds'].sum() / 60:.0f} minutes in all\n")
     for feedback, own in runs.groupby("feedback"):
-        ranking, title = tables.ranking_table(own[own["task"].isin(NEED_MEMORY)]), f"Five tasks, {feedback} feedback"
+        ranked = own[own["task"].isin(NEED_MEMORY)]
+        ranking, title = tables.ranking_table(ranked), f"{', '.join(ranked['task'].unique())}: {feedback} feedback"
         write_ranking(ranking, title, style.Choices(width=6), IMAGES / f"ranking-{feedback}.png")
         print(f"{title}: regret")
         print_medians(own, "regret", ranking)
