@@ -54,6 +54,7 @@ def storm_value(dense, policy, path):
     return float(value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_values_match_storm(seed, tmp_path):
     dense = random_dense(seed, S=5, A=3, H=8, discount=(1, 0.9, 0.5)[seed // 2])

@@ -41,6 +41,7 @@ def test_ridge_matches_the_normal_equations():
     assert potential <= 2 * ridge.information()  # the elliptical potential lemma
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(numba.config.DISABLE_JIT, reason="a million updates")
 def test_ridge_stays_accurate_over_a_million_collinear_episodes():
     rng, ridge, truth = np.random.default_rng(0), Ridge(6, 1e-6), np.array([0.3, -0.2, 0.9, 0.0, 0.5, 0.1])

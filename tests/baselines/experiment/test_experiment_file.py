@@ -63,6 +63,7 @@ def test_the_whole_file_is_checked(read, text, message):
         read(text)
 
 
+@pytest.mark.slow
 def test_a_changed_task_file_or_setting_never_mixes_with_old_results(nmrdp, tmp_path):
     def sweep(task, delta):
         (tmp_path / "task.toml").write_text(task)

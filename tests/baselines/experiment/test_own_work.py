@@ -32,6 +32,7 @@ def play(env, episodes):
     env.close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("declared", [True, False])
 def test_a_loop_becomes_a_run_beside_the_built_in_ones(nmrdp, tmp_path, declared):
     env = RecordRun(RevealAutomatonState(gym.make(SEQUENCE)), tmp_path, agent="mine")

@@ -76,6 +76,7 @@ def check_symbolic(text, logic, pay, machine):
     assert symbolic.terminal_states().sum() == machine.terminal_states().sum(), text
 
 
+@pytest.mark.slow
 @settings(max_examples=250)
 @given(grown(st.sampled_from("ab"), ["!", "X", "WX", "F", "G", "Y", "WY", "O", "H"], [*BOOLEAN, *"UURRWMSS"], 6))
 def test_past_and_future_on_all_short_traces(formula):
@@ -125,6 +126,7 @@ def modal(inner):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=250)
 @given(st.recursive(st.sampled_from(["a", "b", "true", "tt", "ff", "end", "last"]), modal, max_leaves=6))
 def test_ldlf_on_all_short_traces(formula):

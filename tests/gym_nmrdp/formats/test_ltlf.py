@@ -57,6 +57,7 @@ def written(formula):
     return "(" + f" {operator} ".join([""] * (len(operands) == 1) + list(map(written, operands))) + ")"
 
 
+@pytest.mark.slow
 @settings(max_examples=250)
 @given(formulas(["!", "X", "WX", "F", "G"], ["&", "|", "->", "<->", "U", "R"]))
 def test_random_formulas_on_all_short_traces(formula):
@@ -93,6 +94,7 @@ def test_first_pays_once():
     assert compile_ltlf("F a", ALPHABET, pay="first").rewards([0, 1, 1, 3]).tolist() == [0, 1, 0, 0]
 
 
+@pytest.mark.slow
 def test_states_are_numbered_alike_in_every_process():
     code = "import gym_nmrdp as g; print(g.compile_ltlf('F a & F b & (c U b)', ['', 'a', 'b', 'c']).next_state)"
     printed = {

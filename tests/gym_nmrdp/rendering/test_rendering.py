@@ -45,6 +45,7 @@ def test_the_route_drawn_is_a_shortest_one():
     assert optimal_flow(solve(make_task("NMRDP-Office-v0"))).sum() == 15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", [*TASKS, random_dense(0).task()], ids=str)
 def test_both_halves_of_a_picture_are_drawn(task, tmp_path):
     draw_task(make_task(task), tmp_path / "task.png")

@@ -22,6 +22,7 @@ def options(name):
     return {"task": random_dense(0).task()} if name == "NMRDP-Custom-v0" else {}
 
 
+@pytest.mark.slow
 @each_feedback
 def test_env_checkers_have_no_warning(name, feedback):
     env = gym.make(name, feedback=feedback, noise=0.1, **options(name))
@@ -34,6 +35,7 @@ def test_env_checkers_have_no_warning(name, feedback):
         assert gym.envs.registration.EnvSpec.from_json(wrapped.spec.to_json()).kwargs["feedback"] == feedback
 
 
+@pytest.mark.slow
 def test_both_feedbacks_pay_the_optimum_what_solve_says(name):
     stepwise, lumped = (gym.make(name, feedback=feedback, **options(name)) for feedback in ("step", "trajectory"))
     inner, H = stepwise.unwrapped, stepwise.unwrapped.task.horizon
@@ -53,6 +55,7 @@ def test_both_feedbacks_pay_the_optimum_what_solve_says(name):
     assert abs(np.mean(totals) - solution.value) <= 4 * np.std(totals) / np.sqrt(200) + 0.01
 
 
+@pytest.mark.slow
 @each_feedback
 @pytest.mark.parametrize("mode", list(AutoresetMode))
 def test_vector_envs_end_on_time(name, feedback, mode):
@@ -72,6 +75,7 @@ def test_vector_envs_end_on_time(name, feedback, mode):
             envs.reset()
 
 
+@pytest.mark.slow
 @each_feedback
 @pytest.mark.parametrize("mode", list(AutoresetMode))
 def test_the_native_vector_env_pays_the_exact_value(name, feedback, mode):
