@@ -130,7 +130,54 @@ def product(rng):
     return (0,) * len(words), step
 
 
-SEEN, UNSEEN = (partial_order, any_order, counter, random_table), (milestones, stack, product)
+@family
+def workshop(rng):
+    """a and b each add one to a limited stock. c and d each use up their own amounts, and pay by the work."""
+    most = rng.integers(2, 5, size=2)
+    recipes = [(int(most[0]), 1), (int(rng.integers(2)), int(most[1]))]
+
+    def step(stock, x):
+        if x < 2:
+            return tuple(int(min(n + (i == x), most[i])) for i, n in enumerate(stock)), 0
+        if x < 4 and min(left := np.subtract(stock, recipes[x - 2])) >= 0:
+            return tuple(map(int, left)), (sum(recipes[x - 2]) / 5) ** 2
+        return stock, 0
+
+    return (0, 0), step
+
+
+@family
+def modes(rng):
+    """a, b and c each choose a mode. A mode has its own word of two to four other letters, and its own prize."""
+    words = [3 + rng.choice(L - 4, rng.integers(2, 5), replace=False) for _ in range(3)]
+    prizes = [len(word) / 4 * rng.uniform(0.5, 1) for word in words]
+
+    def step(state, x):
+        if x < 3:
+            return (x, 0), 0
+        if state is None or words[state[0]][state[1]] != x:
+            return state, 0
+        mode, at = state
+        return ((mode, 0), prizes[mode]) if at + 1 == len(words[mode]) else ((mode, at + 1), 0)
+
+    return None, step
+
+
+@family
+def guarded(rng):
+    """A word of three or four letters pays, but only while a second machine is in the last state of its cycle."""
+    letters = rng.permutation(L - 1)
+    word, cycle = letters[: rng.integers(3, 5)], letters[4 : 4 + rng.integers(2, 4)]
+
+    def step(state, x):
+        at, phase = state[0] + int(word[state[0]] == x), (state[1] + int(cycle[state[1]] == x)) % len(cycle)
+        return (at % len(word), phase), float(at == len(word) and phase == len(cycle) - 1)
+
+    return (0, 0), step
+
+
+SEEN = partial_order, any_order, counter, random_table, milestones, stack, product
+UNSEEN = workshop, modes, guarded
 
 
 def twice_the_range(task):
