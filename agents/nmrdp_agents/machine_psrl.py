@@ -9,14 +9,14 @@ Guarantee: none. docs/results.md says what is observed.
 import numpy as np
 
 from gym_nmrdp.machine import RewardMachine
+from gym_nmrdp.planning.backup import best_policy
 from gym_nmrdp.policy import Policy
 from nmrdp_agents.hidden.conjectures import Conjectures
 from nmrdp_agents.hidden.machine_posterior import MachinePosterior
 from nmrdp_agents.hidden.probes import with_probe
-from nmrdp_agents.inference.fit import readable_rewards
+from nmrdp_agents.inference.fit import readable_machine
 from nmrdp_agents.inference.sample import MAX_LABELS
 from nmrdp_agents.models.dirichlet import DirichletDynamics
-from nmrdp_agents.planners.value_iteration import greedy_policy
 from nmrdp_agents.protocol import DoesNotFit, Episode, Setting
 
 
@@ -39,15 +39,16 @@ class MachinePSRL:
         likeliest, setting = self.posterior.likeliest, self._setting
         if likeliest is None:
             return None
-        edges, final = readable_rewards(likeliest.fit, self.posterior.data)
+        table, edges, final = readable_machine(likeliest.fit, self.posterior.data)
         unit = self.posterior.unit * setting.span
-        return RewardMachine(likeliest.fit.next_state, edges * unit + setting.centre, final * unit)
+        return RewardMachine(table, edges[0] * unit + setting.centre, final * unit)
 
     def plan(self) -> Policy:
         draw = self.posterior.sample()
         probe = self._conjectures.probe(draw.next_state, self.posterior.words, self.posterior.totals)
         paid = with_probe(probe, draw, self._conjectures.is_background)
-        return greedy_policy(self._setting, self._dynamics.sample(self._rng), paid)
+        setting, dynamics = self._setting, self._dynamics.sample(self._rng)
+        return best_policy(dynamics, setting.n_actions, paid, setting.horizon, 1.0, self._conjectures.lures())[0]
 
     def update(self, episode: Episode) -> None:
         self._dynamics.record(episode)

@@ -20,6 +20,7 @@ from nmrdp_agents.protocol import Setting
 
 LONGEST_STRING, LONGEST_WORD = 4, 16
 STAKE = 0.03  # spans, times the square root of the episodes left
+LURE = 0.002  # spans
 VARIED = 0.5  # the share of probes that vary a good episode
 SLOTS = 2**18 - 5  # strings are counted by their hash
 
@@ -56,6 +57,13 @@ class Conjectures:
         stray = np.zeros(setting.n_labels)
         stray[self._letters] = rng.integers(2) * pay.mean()
         return Probe(state, word, pay, stray)
+
+    def lures(self) -> Floats:
+        """A trifle [H, L] for one random label at each step, so that time which nothing else needs goes on new words."""
+        H = self._setting.horizon
+        lures = np.zeros((H, self._setting.n_labels))
+        lures[np.arange(H), self._rng.choice(self._letters, H)] = LURE
+        return lures
 
     def _varied(self, words: Sequence[bytes], totals: Sequence[float]) -> Ints:
         """One of the best episodes, with a short string left out or repeated: does it matter, and do more of it pay?"""

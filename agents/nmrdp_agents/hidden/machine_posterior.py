@@ -23,7 +23,7 @@ STEPS, ROUNDS = 1000, 4  # a search ends sooner if it explains the scores
 
 
 class Hypothesis:
-    """One transition table, with a Bayesian regression on its terms that is kept up to date between searches.
+    """One candidate machine, with a Bayesian regression on its terms that is kept up to date between searches.
 
     It works in the units of the scores, one of which is `unit` spans. A weight's prior deviation is one span.
     """
@@ -48,14 +48,15 @@ class Hypothesis:
         self._ridge.add(inputs, score - self.fit.intercept)
         return bool(abs(error) > SURPRISE_DEVIATIONS * self._deviation)
 
-    def draw(self, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
-        """In spans, as `Fit.rewards` gives them."""
+    def draw(self, rng: np.random.Generator) -> tuple[MachineTables, Floats]:
+        """A machine and the covariates' weights, in spans."""
         weights = self._ridge.estimate() + self._deviation * self._ridge.colour(rng.standard_normal(self._ridge.size))
-        return self.fit._replace(weights=self._unit * weights[:-1]).rewards(self._n_covariates)
+        drawn = self.fit._replace(weights=self._unit * weights[:-1])
+        return drawn.machine(), drawn.by_factor(self._n_covariates)[1]
 
     def _inputs(self, sample: Sample) -> Floats:
         inputs = np.ones((len(sample), self._ridge.size))
-        inputs[:, :-1] = sample.features(self.fit.next_state)[self.fit.terms].T
+        inputs[:, :-1] = sample.features(self.fit.factors)[self.fit.terms].T
         return inputs
 
 
@@ -92,8 +93,8 @@ class MachinePosterior:
             )
         noisy = np.array([x.log_weight for x in self._hypotheses]) + self._rng.gumbel(size=len(self._hypotheses))
         drawn = self._hypotheses[int(noisy.argmax())]
-        edges, final, others = drawn.draw(self._rng)
-        return MachineTables(drawn.fit.next_state, edges + self._base.by_pair(others)[:, None, None], final)
+        machine, others = drawn.draw(self._rng)
+        return machine._replace(reward=machine.reward + self._base.by_pair(others)[:, None, None])
 
     def _learn(self, seen: Observation) -> None:
         self._readings.append(seen.reading)
@@ -108,13 +109,13 @@ class MachinePosterior:
         if (likeliest := self.likeliest) is not None:
             expected = likeliest.fit.predict(Sample.unpooled(self._readings, scores, L, covariates))
             errors = scores - (expit(expected) if self._verdicts else expected)
-            covariates = self._base.choose(likeliest.fit.rewards(len(covariates))[2], errors)
+            covariates = self._base.choose(likeliest.fit.by_factor(len(covariates))[1], errors)
         sample = Sample.of(self._readings, scores, L, covariates)
         judge = Logistic(sample) if self._verdicts else Regression(sample, self._setting.total_noise)
-        search = Search(judge, MAX_STATES, self._rng, [x.fit.next_state for x in self._hypotheses])
+        search = Search(judge, MAX_STATES, self._rng, [x.fit.factors for x in self._hypotheses])
         for turn in range(ROUNDS):
-            search.anneal(search.blank if turn == 1 else search.best[0].next_state, STEPS)
-            search.polish(search.best[0].next_state, min(STEPS, 2 * STEPS * WORKING_WORDS // len(sample)))
+            search.anneal(search.blank if turn == 1 else search.best[0].factors, STEPS)
+            search.polish(search.best[0].factors, min(STEPS, 2 * STEPS * WORKING_WORDS // len(sample)))
             if search.explained:
                 break
         self._hypotheses = [Hypothesis(fit, judge.near(fit), self.unit, self._verdicts) for fit in search.best]

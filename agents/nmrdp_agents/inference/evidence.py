@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_nmrdp.arrays import Floats, Ints, kernel, vector_kernel
-from nmrdp_agents.inference.sample import Counts, Sample, rewards
+from gym_nmrdp.machine import MachineTables
+from nmrdp_agents.inference.factors import Factors, n_features, product, rewards
+from nmrdp_agents.inference.sample import Counts, Sample
 
 NOISE_FLOOR = 1e-3  # scores come in units of about their spread, and errors this small count as none
 MAX_TERMS = 256
@@ -21,7 +23,7 @@ ERROR_NATS, FEW_SCORES = 20.0, 200
 class Fit(NamedTuple):
     """A score is `intercept` + `weights` . features[`terms`], with errors whose root mean square is `error`."""
 
-    next_state: Ints
+    factors: Factors
     evidence: float
     error: float
     terms: Ints
@@ -29,13 +31,18 @@ class Fit(NamedTuple):
     intercept: float
 
     def predict(self, sample: Sample) -> Floats:
-        return np.asarray(self.intercept + self.weights @ sample.features(self.next_state)[self.terms])
+        return np.asarray(self.intercept + self.weights @ sample.features(self.factors)[self.terms])
 
-    def rewards(self, n_covariates: int = 0) -> tuple[Floats, Floats, Floats]:
-        """As `sample.rewards` gives them."""
-        U, L = self.next_state.shape
-        size = max(U * (L + 2) + 1 + L + n_covariates, self.terms.max(initial=0) + 1)
-        return rewards(np.bincount(self.terms, self.weights, size).astype(float), U, L)
+    def by_factor(self, n_covariates: int = 0) -> tuple[list[Floats], Floats]:
+        """As `factors.rewards` gives them."""
+        weights = np.bincount(self.terms, self.weights, n_features(self.factors) + n_covariates)
+        return rewards(weights.astype(float), self.factors)
+
+    def machine(self) -> MachineTables:
+        """The product of the factors, without the intercept and the covariates."""
+        table, states = product(self.factors)
+        paid = np.sum([own[state] for own, state in zip(self.by_factor()[0], states, strict=True)], axis=0)
+        return MachineTables(table, paid[None, :, :-1].copy(), paid[:, -1].copy())
 
 
 def grain_of(scores: Floats) -> float:
@@ -57,11 +64,11 @@ class Regression:
         self._squares = float(sample.weight @ centred**2 + sample.scatter.sum()) + grain * self.count
         self._least_variance = noise**2 + NOISE_FLOOR**2
 
-    def fit(self, next_state: Ints, features: Counts | None = None) -> Fit:
-        features = self.sample.features(next_state) if features is None else features
+    def fit(self, factors: Factors, features: Counts | None = None) -> Fit:
+        features = self.sample.features(factors) if features is None else features
         evidence, squares, terms, weights, offset = _select(features, *self._data, self._squares, self._least_variance)
         error = math.sqrt(max(squares / self.count - self.grain, 0.0))
-        return Fit(next_state, evidence, error, terms, weights, self._mean - offset)
+        return Fit(factors, evidence, error, terms, weights, self._mean - offset)
 
     def near(self, fit: Fit) -> "Regression":
         """A least-squares problem that stands in for this one around `fit`."""
@@ -98,16 +105,16 @@ def _covariances(features: Counts, weight: Floats, sums: Floats, count: float, t
 
 
 @kernel
-def _evidence(squares: float, terms: int, count: float, n_features: int, least_variance: float) -> float:
+def _evidence(squares: float, terms: int, count: float, offered: int, least_variance: float) -> float:
     free = max(count - terms - 1, 0.5)
     variance = max(squares / free, least_variance)
-    return -0.5 * (free * math.log(variance) + squares / variance) - terms * term_nats(n_features, count)
+    return -0.5 * (free * math.log(variance) + squares / variance) - terms * term_nats(offered, count)
 
 
 @kernel
-def term_nats(n_features: int, count: float) -> float:
+def term_nats(offered: int, count: float) -> float:
     """The description length of one term: which feature it is, and its weight."""
-    return math.log(n_features * math.sqrt(count) / 2)
+    return math.log(offered * math.sqrt(count) / 2)
 
 
 @kernel

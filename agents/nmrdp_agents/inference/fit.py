@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats, Ints
-from gym_nmrdp.machine import RewardMachine
+from gym_nmrdp.machine import MachineTables, RewardMachine
 from nmrdp_agents.inference.evidence import Fit, Regression, grain_of, term_nats
+from nmrdp_agents.inference.factors import size
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.merging import PrefixTree
-from nmrdp_agents.inference.prior import description_length
-from nmrdp_agents.inference.sample import MAX_LABELS, Reading, Sample, rewards
+from nmrdp_agents.inference.sample import MAX_LABELS, Reading, Sample
 from nmrdp_agents.inference.search import HEADROOM, Search, posterior
 
 LINKS = ("identity", "logistic")
@@ -86,11 +86,10 @@ def fit_machine(
     search = Search(Logistic(sample) if logistic else Regression(sample, 0.0, grain_of(scores / unit)), max_states, rng)
     if max_states > 1 and len(sample) > 1 and len(labels):
         _improve(search, PrefixTree(sample) if pairs is None else None, max_states, rng, progress)
-    fit = search.best[0]
-    edges, final = readable_rewards(fit, search.judge.near(fit))
+    table, edges, final = readable_machine(search.best[0], search.judge.near(search.best[0]))
     U = len(final)
     next_state, reward = np.repeat(np.arange(U)[:, None], n_labels, axis=1), np.zeros((U, n_labels))
-    next_state[:, labels], reward[:, labels] = fit.next_state[:, : len(labels)], edges[:, : len(labels)] * unit
+    next_state[:, labels], reward[:, labels] = table[:, : len(labels)], edges[0, :, : len(labels)] * unit
     return RewardMachine(next_state, *_rounded(reward, final * unit, unit=unit)).minimised()
 
 
@@ -136,38 +135,37 @@ def _improve(
                 search.consider(tree.merged(max_states, rng, trusting=True) for _ in range(MERGES))
             if not search.explained:
                 merged = search.consider(tree.merged(max_states, rng, trusting=False) for _ in range(MERGES))
-                search.polish(merged.next_state, STEPS // 4)
-            merging = len(search.best[0].next_state) > FEW_STATES
+                search.polish(merged.factors, STEPS // 4)
+            merging = size(search.best[0].factors) > FEW_STATES
             if turn == 0 and not search.explained and max_states < MAX_STATES // HEADROOM:
                 larger = tree.merged(min(HEADROOM * max_states, MAX_STATES // HEADROOM), rng, trusting=True)
                 beyond = posterior(search.judge.fit(larger))
         # State merging can explain any scores, so that counts only if the machine is far shorter than they are.
-        settled = search.explained and 2 * description_length(search.best[0].next_state) < score_nats
+        settled = search.explained and 2 * (search.best[0].evidence - posterior(search.best[0])) < score_nats
         steps = STEPS // 4 if settled else STEPS * min(1 + turn // 2, 8)
-        search.anneal(search.best[0].next_state if turn % 2 else search.blank, steps)
+        search.anneal(search.best[0].factors if turn % 2 else search.blank, steps)
         idle = 0 if posterior(search.best[0]) > before + 1 else idle + 1
         if not idle:
-            search.polish(search.best[0].next_state, STEPS // 8)
+            search.polish(search.best[0].factors, STEPS // 8)
         if progress is not None:
-            states = len(search.best[0].next_state)
+            states = size(search.best[0].factors)
             limited = not search.explained and (states == max_states or beyond > posterior(search.best[0]))
             progress(Standing(turn + 1, states, limited))
         if idle >= (PATIENCE // 4 if settled else PATIENCE):
             break
 
 
-def readable_rewards(fit: Fit, data: Regression) -> tuple[Floats, Floats]:
+def readable_machine(fit: Fit, data: Regression) -> MachineTables:
     """The intercept goes into every `final`, so it is left out unless it is worth a term. Between two episodes it
     only says which place is favoured."""
     sample = data.sample
-    features, root = sample.features(fit.next_state), np.sqrt(sample.weight)
-    design, weights = features[fit.terms].T * root[:, None], np.zeros(len(features))
+    root = np.sqrt(sample.weight)
+    design = sample.features(fit.factors)[fit.terms].T * root[:, None]
     through_zero = np.linalg.lstsq(design, sample.mean * root)[0]
     rise = np.sum((design @ (through_zero - fit.weights) - fit.intercept * root) ** 2)
     needed = rise > 2 * term_nats(2, data.count) * max(fit.error, data.noise) ** 2 + 1e-12 or not len(fit.terms)
-    weights[fit.terms] = fit.weights if needed else through_zero
-    edges, final, _ = rewards(weights, *fit.next_state.shape)
-    return edges, final + (needed and not sample.readings[0].less_ends) * fit.intercept
+    machine = fit._replace(weights=fit.weights if needed else through_zero).machine()
+    return machine._replace(final=machine.final + (needed and not sample.readings[0].less_ends) * fit.intercept)
 
 
 def _rounded(*arrays: Floats, unit: float) -> list[Floats]:

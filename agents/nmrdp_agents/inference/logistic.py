@@ -5,8 +5,9 @@ import math
 import numpy as np
 import scipy.special
 
-from gym_nmrdp.arrays import Floats, Ints
+from gym_nmrdp.arrays import Floats
 from nmrdp_agents.inference.evidence import Fit, Regression, term_nats
+from nmrdp_agents.inference.factors import Factors
 from nmrdp_agents.inference.sample import Sample
 
 PRIOR_LOGITS = 30.0  # a weight's deviation, which keeps it finite where the scores can be told apart without error
@@ -20,18 +21,18 @@ class Logistic:
     def __init__(self, sample: Sample) -> None:
         self.sample, self.count = sample, float(sample.weight.sum())
 
-    def fit(self, next_state: Ints) -> Fit:
-        sample, features = self.sample, self.sample.features(next_state)
+    def fit(self, factors: Factors) -> Fit:
+        sample, features = self.sample, self.sample.features(factors)
         odds, fits = np.zeros(len(sample)), list[Fit]()
         for _ in range(SELECTIONS):
-            terms = self._around(odds).fit(next_state, features).terms
+            terms = self._around(odds).fit(factors, features).terms
             if fits and set(terms) == set(fits[-1].terms):
                 break
             design = np.column_stack([features[terms].T, np.ones(len(sample))])
             weights, nats = logistic_weights(design, sample.mean, sample.weight)
             odds, evidence = design @ weights, -nats - len(terms) * term_nats(len(features), self.count)
             error = math.sqrt(sample.weight @ (sample.mean - scipy.special.expit(odds)) ** 2 / self.count)
-            fits.append(Fit(next_state, evidence, error, terms, weights[:-1], float(weights[-1])))
+            fits.append(Fit(factors, evidence, error, terms, weights[:-1], float(weights[-1])))
         return max(fits, key=lambda fit: fit.evidence)
 
     def near(self, fit: Fit) -> Regression:

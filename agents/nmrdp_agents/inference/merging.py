@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_nmrdp.arrays import Floats, Ints, kernel
+from nmrdp_agents.inference.factors import Factors
 from nmrdp_agents.inference.moves import renumbered
 from nmrdp_agents.inference.sample import Sample
 
@@ -37,13 +38,13 @@ class PrefixTree:
         np.add.at(self._counts, (ends, classes[used]), 1)
         self._log_shares = np.log(np.bincount(classes) / len(classes))
 
-    def merged(self, max_states: int, rng: np.random.Generator, *, trusting: bool) -> Ints:
+    def merged(self, max_states: int, rng: np.random.Generator, *, trusting: bool) -> Factors:
         """Merges that are nearly as good as each other are chosen at random, so another call may do better. Unless
         it is `trusting` every score, the doubt is drawn too, since the true share is not known."""
         doubt = CERTAIN if trusting else math.exp(rng.uniform(*np.log(DOUBTS)))
         luck = np.column_stack([rng.uniform(0.8, 1.2, DRAWS), rng.normal(0, 0 if trusting else LUCK_NATS, DRAWS)])
         tree = self._child.copy(), self._words.copy(), self._counts * math.log((1 - doubt) / doubt) + self._log_shares
-        return renumbered(_blue_fringe(*tree, self._log_shares, max_states, luck), 0)
+        return (renumbered(_blue_fringe(*tree, self._log_shares, max_states, luck), 0),)
 
 
 @kernel

@@ -7,8 +7,8 @@ from gym_nmrdp.arrays import Floats, Ints, kernel
 
 DRAWS = 6  # uniform numbers for one change
 
-MOVES = 12  # FLAG is pruned by the scores, and so has a function of its own
-FLAG, REDIRECT, LOOP, SWAP, MERGE, FOLD, COLUMN, RESTART, SPLIT, BEFORE, AFTER, DELAY = range(MOVES)
+MOVES = 14  # the first three need more than one table, and `changed` makes the others
+FLAG, GOAL, JOIN, REDIRECT, LOOP, SWAP, MERGE, FOLD, COLUMN, RESTART, SPLIT, BEFORE, AFTER, DELAY = range(MOVES)
 
 
 @kernel
@@ -63,6 +63,17 @@ def changed(next_state: Ints, move: int, draws: Floats) -> Ints:
 
 
 @kernel
+def goal(n_labels: int, draws: Floats) -> Ints:
+    """A machine that waits for two or three labels in turn, and then starts over or stops."""
+    U = 2 + int(draws[4] * 2)
+    table = np.empty((U, n_labels), np.int64)
+    for u, label in np.ndindex(U, n_labels):
+        table[u, label] = u + 1 if label == int(draws[u] * n_labels) else u
+    _replace(table[U - 1], U, 0 if draws[5] < 0.5 else U - 1)
+    return table
+
+
+@kernel
 def flagged(next_state: Ints, draws: Floats) -> Ints:
     """The product with a flag, in which state u + U is u with the flag up. Not renumbered.
 
@@ -108,6 +119,12 @@ def _copy(table: Ints, source: int, copy: int, loops_to: int) -> None:
 
 @kernel
 def renumbered(table: Ints, start: int) -> Ints:
+    return numbered(table, start)[0]
+
+
+@kernel
+def numbered(table: Ints, start: int) -> tuple[Ints, Ints]:
+    """The new table, and the old number of each of its states."""
     number, order, result = np.full(len(table), -1), np.empty(len(table), np.int64), np.empty_like(table)
     number[start], order[0], count, u = 0, start, 1, 0
     while u < count:
@@ -118,4 +135,4 @@ def renumbered(table: Ints, start: int) -> Ints:
                 count += 1
             result[u, label] = number[target]
         u += 1
-    return result[:count]
+    return result[:count], order[:count]

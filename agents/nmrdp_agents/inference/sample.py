@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats, Ints, kernel
+from nmrdp_agents.inference.factors import Factors, n_features
 
 MAX_LABELS = 256  # a word is held as bytes
 
@@ -80,22 +81,18 @@ class Sample:
     def __len__(self) -> int:
         return len(self.readings)
 
-    def features(self, next_state: Ints) -> Counts:
-        """For each reading [d, N]: the uses of each edge, the state reached, the steps from each state, its length,
-        the count of each label, and the covariates. `rewards` turns their weights into a machine's."""
-        return _features(next_state, *self._runs, self._shared)
+    def features(self, factors: Factors) -> Counts:
+        """For each reading [d, N]. Of each factor: the uses of each edge, the state reached and the steps from each
+        state. Then its length, the count of each label, and the covariates."""
+        features, at = np.zeros((n_features(factors) + len(self.covariates), len(self)), np.float32), 0
+        for table in factors:
+            at += _count(table, *self._runs, features[at:])
+        features[at:] = self._shared
+        return features
 
     def check_room_for(self, n_states: int) -> None:
         size = n_states * (self.n_labels + 2) + len(self._shared)
         checks.fits_in_memory("the edge counts of every word", size, len(self), itemsize=4)
-
-
-def rewards(weights: Floats, n_states: int, n_labels: int) -> tuple[Floats, Floats, Floats]:
-    """The edge rewards [U, L] and `final` [U] that weights on `Sample.features` stand for, and those left over."""
-    U, L = n_states, n_labels
-    final, state, step, label, end = U * L, U * L + U, U * L + 2 * U, U * L + 2 * U + 1, U * L + 2 * U + 1 + L
-    edges = weights[:final].reshape(U, L) + weights[state:step, None] + weights[step] + weights[label:end]
-    return edges, weights[final:state], weights[end:]
 
 
 @kernel
@@ -127,16 +124,16 @@ def _run_lengths(
 
 
 @kernel
-def _features(
+def _count(
     next_state: Ints,
     word: NDArray[np.uint32],
     label: NDArray[np.uint8],
     run: NDArray[np.uint32],
     ends: Counts,
-    shared: Counts,
-) -> Counts:
-    (U, L), N = next_state.shape, np.uint32(shared.shape[1])
-    features = np.zeros((U * (L + 2) + len(shared), np.int64(N)), np.float32)
+    features: Counts,
+) -> int:
+    """Fills the first rows of `features`, and returns how many."""
+    (U, L), N = next_state.shape, np.uint32(features.shape[1])
     leads_to, row = (next_state.ravel() * L).astype(np.uint32), np.zeros(len(ends), np.uint32)  # a state * L
     for r in range(len(word)):
         i, left = word[r], np.int64(run[r])
@@ -155,8 +152,4 @@ def _features(
         for uses in features[u * L : (u + 1) * L]:
             for k in range(len(steps)):
                 steps[k] += uses[k]
-    for j in range(len(shared)):
-        source, target = shared[j], features[U * (L + 2) + j]
-        for k in range(len(source)):
-            target[k] = source[k]
-    return features
+    return int(U * (L + 2))

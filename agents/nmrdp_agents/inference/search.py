@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gym_nmrdp.arrays import Ints
+from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.machine import automata
 from nmrdp_agents.inference import moves
 from nmrdp_agents.inference.evidence import NOISE_FLOOR, Fit, Regression
+from nmrdp_agents.inference.factors import Factors, product, rewards, size
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.prior import description_length
-from nmrdp_agents.inference.sample import rewards
 
 WORKING_WORDS = 400  # a larger sample is searched in parts of this size, and the finds are judged on all of it
 KEPT = 4
@@ -21,19 +21,19 @@ PRIOR_WEIGHT = 0.5  # a weak prior lets a walk borrow spare states, and its last
 
 
 def posterior(fit: Fit) -> float:
-    return fit.evidence - description_length(fit.next_state)
+    return fit.evidence - sum(map(description_length, fit.factors))
 
 
 class Search:
     """`best` holds the best fits found so far, the very best first."""
 
     def __init__(
-        self, judge: Regression | Logistic, max_states: int, rng: np.random.Generator, starts: Iterable[Ints] = ()
+        self, judge: Regression | Logistic, max_states: int, rng: np.random.Generator, starts: Iterable[Factors] = ()
     ) -> None:
         judge.sample.check_room_for(HEADROOM * max_states)
         self.judge, self._max_states, self._rng = judge, max_states, rng
         self._whole = _Fits(judge)
-        self.blank = np.zeros((1, judge.sample.n_labels), dtype=np.int64)
+        self.blank = (np.zeros((1, judge.sample.n_labels), dtype=np.int64),)
         self._latest: list[Fit] = []
         self.consider([self.blank, *starts])
 
@@ -41,38 +41,34 @@ class Search:
     def explained(self) -> bool:
         return self.judge.explains(self.best[0])
 
-    def consider(self, tables: Iterable[Ints]) -> Fit:
+    def consider(self, candidates: Iterable[Factors]) -> Fit:
         """Returns the best of these."""
-        own = max((self._whole.of(table)[0] for table in tables), key=posterior)
+        own = max((self._whole.of(factors)[0] for factors in candidates), key=posterior)
         self.best = self._whole.leaders(KEPT)
         return own
 
-    def anneal(self, start: Ints, steps: int) -> None:
+    def anneal(self, start: Factors, steps: int) -> None:
         part = self._informative_part(self.judge.near(self.best[0]))
         fits, shares = _Fits(part), np.minimum(np.geomspace(HOT_WORDS, WORKING_WORDS, steps) / part.count, 1)
         self._walk(part, fits, start, shares.tolist(), PRIOR_WEIGHT)
-        self._walk(part, fits, fits.leaders(1)[0].next_state, [1.0] * (steps // 8), 1.0)
-        self._latest = [self.consider(fit.next_state for fit in fits.leaders(KEPT))]
+        self._walk(part, fits, fits.leaders(1)[0].factors, [1.0] * (steps // 8), 1.0)
+        self._latest = [self.consider(fit.factors for fit in fits.leaders(KEPT))]
 
-    def polish(self, start: Ints, steps: int) -> None:
+    def polish(self, start: Factors, steps: int) -> None:
         """A cold walk on the whole sample, where effects too weak for a part of it show."""
         whole = self.judge.near(self._whole.of(start)[0])
         fits = self._whole if whole is self.judge else _Fits(whole)
         self._walk(whole, fits, start, [1.0] * steps, 1.0)
-        self.consider(fit.next_state for fit in fits.leaders(KEPT))
+        self.consider(fit.factors for fit in fits.leaders(KEPT))
 
-    def _walk(self, data: Regression, fits: "_Fits", table: Ints, shares: list[float], prior_weight: float) -> None:
-        rng, (here, here_length) = self._rng, fits.of(table)
-        kinds, draws = rng.integers(moves.MOVES, size=len(shares)).tolist(), rng.random((len(shares), moves.DRAWS))
+    def _walk(self, data: Regression, fits: "_Fits", start: Factors, shares: list[float], prior_weight: float) -> None:
+        rng, (here, here_length) = self._rng, fits.of(start)
+        kinds = rng.integers(moves.MOVES, size=len(shares)).tolist()
+        draws = rng.random((len(shares), moves.DRAWS + 1))
         for share, move, drawn, slack in zip(shares, kinds, draws, rng.exponential(size=len(shares)), strict=True):
-            table = here.next_state
-            table = (
-                _pruned(moves.flagged(table, drawn), here, data)
-                if move == moves.FLAG
-                else moves.changed(table, move, drawn)
-            )
-            if len(table) <= self._max_states:
-                fit, length = fits.of(table)
+            factors = _proposed(here, data, move, drawn)
+            if size(factors) <= self._max_states:
+                fit, length = fits.of(factors)
                 if share * (here.evidence - fit.evidence) + prior_weight * (length - here_length) < slack:
                     here, here_length = fit, length
 
@@ -91,28 +87,42 @@ class Search:
         return Regression(sample.take(np.argpartition(keys, WORKING_WORDS)[:WORKING_WORDS]), whole.noise, whole.grain)
 
 
-def _pruned(product: Ints, fit: Fit, data: Regression) -> Ints:
-    """Keeps the flag only where it changes what is paid. The terms of `fit` are offered first, so that rewards which
-    do not depend on the flag stay exactly equal."""
-    terms, features = data.sample.features(fit.next_state)[fit.terms], data.sample.features(product)
-    refined = data.fit(product, np.vstack([terms, features]))
+def _proposed(fit: Fit, data: Regression, move: int, draws: Floats) -> Factors:
+    factors, which = list(fit.factors), int(draws[-1] * len(fit.factors))
+    if move == moves.GOAL:
+        factors.append(moves.goal(data.sample.n_labels, draws))
+    elif move == moves.JOIN:
+        if len(factors) > 1:
+            factors.append(product((factors.pop(which), factors.pop(int(draws[0] * len(factors)))))[0])
+    elif move == moves.FLAG:
+        factors[which] = _pruned(moves.flagged(factors[which], draws), which, fit, data)
+    else:
+        factors[which] = moves.changed(factors[which], move, draws)
+    return tuple(sorted([table for table in factors if len(table) > 1] or factors[:1], key=np.ndarray.tobytes))
+
+
+def _pruned(flagged: Ints, which: int, fit: Fit, data: Regression) -> Ints:
+    """Keeps the flag on one factor only where it changes what is paid. The terms of `fit` are offered first, so that
+    rewards which do not depend on the flag stay exactly equal."""
+    terms, features = data.sample.features(fit.factors)[fit.terms], data.sample.features((flagged,))
+    refined = data.fit((flagged,), np.vstack([terms, features]))
     weights = np.bincount(refined.terms, refined.weights, len(terms) + len(features)).astype(float)
-    with_flag = np.column_stack(rewards(weights[len(terms) :], *product.shape)[:2])
-    without = np.column_stack(fit._replace(weights=weights[: len(terms)]).rewards()[:2])
-    classes = np.array(automata.equivalence_classes(product, list(map(bytes, with_flag + np.tile(without, (2, 1))))))
-    return moves.renumbered(classes[product[np.unique(classes, return_index=True)[1]]], int(classes[0]))
+    with_flag = rewards(weights[len(terms) :], (flagged,))[0][0]
+    without = fit._replace(weights=weights[: len(terms)]).by_factor()[0][which]
+    classes = np.array(automata.equivalence_classes(flagged, list(map(bytes, with_flag + np.tile(without, (2, 1))))))
+    return moves.renumbered(classes[flagged[np.unique(classes, return_index=True)[1]]], int(classes[0]))
 
 
 class _Fits:
-    """The fit and description length of each table tried on one sample. Walks revisit tables often."""
+    """The fit and description length of each candidate tried on one sample. Walks revisit them often."""
 
     def __init__(self, judge: Regression | Logistic) -> None:
-        self._judge, self._known = judge, dict[bytes, tuple[Fit, float]]()
+        self._judge, self._known = judge, dict[tuple[bytes, ...], tuple[Fit, float]]()
 
-    def of(self, table: Ints) -> tuple[Fit, float]:
-        key = table.tobytes()
+    def of(self, factors: Factors) -> tuple[Fit, float]:
+        key = tuple(table.tobytes() for table in factors)
         if key not in self._known:
-            self._known[key] = self._judge.fit(table), description_length(table)
+            self._known[key] = self._judge.fit(factors), sum(map(description_length, factors))
         return self._known[key]
 
     def leaders(self, count: int) -> list[Fit]:
