@@ -9,7 +9,6 @@ Guarantee: none. docs/results.md says what is observed.
 import numpy as np
 
 from gym_nmrdp.machine import RewardMachine
-from gym_nmrdp.planning.backup import best_policy
 from gym_nmrdp.policy import Policy
 from nmrdp_agents.hidden.conjectures import Conjectures
 from nmrdp_agents.hidden.machine_posterior import MachinePosterior
@@ -17,6 +16,7 @@ from nmrdp_agents.hidden.probes import with_probe
 from nmrdp_agents.inference.fit import readable_machine
 from nmrdp_agents.inference.sample import MAX_LABELS
 from nmrdp_agents.models.dirichlet import DirichletDynamics
+from nmrdp_agents.planners.value_iteration import greedy_policy
 from nmrdp_agents.protocol import DoesNotFit, Episode, Setting
 
 
@@ -45,10 +45,9 @@ class MachinePSRL:
 
     def plan(self) -> Policy:
         draw = self.posterior.sample()
-        probe = self._conjectures.probe(draw.next_state, self.posterior.words, self.posterior.totals)
+        probe = self._conjectures.probe(draw.next_state, self.posterior.past)
         paid = with_probe(probe, draw, self._conjectures.is_background)
-        setting, dynamics = self._setting, self._dynamics.sample(self._rng)
-        return best_policy(dynamics, setting.n_actions, paid, setting.horizon, 1.0, self._conjectures.lures())[0]
+        return greedy_policy(self._setting, self._dynamics.sample(self._rng), paid)
 
     def update(self, episode: Episode) -> None:
         self._dynamics.record(episode)

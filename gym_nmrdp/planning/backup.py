@@ -9,33 +9,29 @@ from gym_nmrdp.world import Outcomes
 
 
 def best_policy(
-    outcomes: Outcomes, n_actions: int, machine: MachineTables, horizon: int, discount: float, bonus: Floats | None = None
+    outcomes: Outcomes, n_actions: int, machine: MachineTables, horizon: int, discount: float
 ) -> tuple[Policy, Floats]:
     """The optimal policy and its values [H + 1, S, U], in time H * U * (number of outcomes).
 
     Values are discounted from their own step on. The last row is `final`, which is paid with the step before it.
-    `bonus` [H, L] is also paid for a label at a step.
     """
     shape = len(outcomes.start) // n_actions, len(machine.next_state)
     values = np.empty((horizon + 1, *shape))
     values[horizon] = machine.final
     actions = np.empty((horizon, *shape), dtype=np.int16)
-    _induct(outcomes, machine, discount, np.zeros((0, 0)) if bonus is None else bonus, values, actions)
+    _induct(outcomes, machine, discount, values, actions)
     return Policy.unchecked(actions, machine.next_state, n_actions), values
 
 
 @kernel
-def _induct(outcomes: Outcomes, machine: MachineTables, discount: float, bonus: Floats, values: Floats, actions: Actions) -> None:
-    start, stop, probability, successor, label, own_base = outcomes
-    base = own_base.copy()
+def _induct(outcomes: Outcomes, machine: MachineTables, discount: float, values: Floats, actions: Actions) -> None:
+    start, stop, probability, successor, label, base = outcomes
     next_state, reward = machine.next_state, machine.reward
     H, S, U = actions.shape
     A = len(start) // S
     by_pair = reward.shape[0] > 1
     for h in range(H - 1, -1, -1):
         later, factor = values[h + 1], discount if h < H - 1 else 1.0
-        for o in range(len(base) if len(bonus) else 0):
-            base[o] = own_base[o] + bonus[h, label[o]]
         for s in range(S):
             for u in range(U):
                 best, best_action, moves = -np.inf, 0, next_state[u]

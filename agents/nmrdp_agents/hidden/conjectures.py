@@ -6,7 +6,9 @@ once it has been seen n times. A probe pays for each letter the weight that it w
 weighs that against the reward it would forgo: a probe that costs nothing is always made, and a dear one only in part.
 """
 
+import functools
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,14 +16,15 @@ from numpy.typing import NDArray
 
 from gym_nmrdp.arrays import Bools, Floats, Ints, kernel
 from nmrdp_agents.hidden.background import background_label
+from nmrdp_agents.hidden.machine_posterior import Past
 from nmrdp_agents.hidden.probes import Probe
 from nmrdp_agents.inference.search import KEPT
 from nmrdp_agents.protocol import Setting
 
 LONGEST_STRING, LONGEST_WORD = 4, 16
-STAKE = 0.03  # spans, times the square root of the episodes left
-LURE = 0.002  # spans
-VARIED = 0.5  # the share of probes that vary a good episode
+ALL_IN = 15  # episode k is given wholly to its probe with chance ALL_IN / k
+STAKE = 0.15  # spans, times the square root of the episodes left over those played
+VARIED = EXTENDED = 1 / 3  # the shares of probes that vary a good episode, and that go on from the end of one
 SLOTS = 2**18 - 5  # strings are counted by their hash
 
 Tally = NDArray[np.int32]
@@ -34,42 +37,55 @@ class Conjectures:
         shown = np.unique(setting.labelling.table)
         self._letters = shown[~self.is_background[shown]].astype(np.int64)
         self._records: dict[bytes, tuple[Tally, Floats, int]] = {}  # of the machines drawn of late
+        self._followed = Counter[int]()
 
-    def probe(self, table: Ints, words: Sequence[bytes], totals: Sequence[float]) -> Probe:
-        """For the machine with these transitions, after the episodes that spelled `words` with these `totals`."""
-        setting, rng, key = self._setting, self._rng, table.tobytes()
+    def probe(self, table: Ints, past: Past) -> Probe:
+        """For the machine with these transitions."""
+        setting, rng, played = self._setting, self._rng, len(past.words)
+        tally, offered = self._record(table, past.words)
+        luck = rng.random((len(table), min(LONGEST_WORD, setting.horizon), len(self._letters)))
+        candidates, weights = _words(tally, table, self._letters, luck)
+        stake = STAKE * math.sqrt(max(setting.episodes - played, 1) / (played + 1))
+        kind, good = rng.random(), self._good(past)
+        if kind < EXTENDED:  # time is left over where a good episode ends, and the task may go on from there
+            state = functools.reduce(lambda u, label: int(table[u, label]), good, 0)
+        else:  # a state that is offered in vain, as one out of reach is, must make way for the others
+            state = int((weights.sum(axis=1) / offered).argmax())
+            offered[state] += 1
+        word, pay = candidates[state], stake * weights[state]
+        if kind > 1 - VARIED:
+            each = pay.mean()
+            windfalls = {k: excess / (1 + self._followed[k]) for k, excess in past.windfalls.items()}
+            if windfalls and windfalls[lucky := max(windfalls, key=windfalls.__getitem__)] > each:
+                good, each = past.words[lucky], windfalls[lucky]
+                self._followed[lucky] += 1
+            if (len(table) > 1 or windfalls) and len(varied := self._varied(good)):
+                state, word, pay = -1, varied, np.full(len(varied), each)
+        if rng.random() * played < ALL_IN:
+            pay = np.ones(len(word))
+        stray = np.zeros(setting.n_labels)
+        stray[self._letters] = rng.integers(2) * pay.mean()
+        return Probe(state, word, pay, stray)
+
+    def _record(self, table: Ints, words: Sequence[bytes]) -> tuple[Tally, Floats]:
+        """How often each string was seen, and each state offered."""
+        key = table.tobytes()
         if key not in self._records:
             self._records[key] = np.zeros(SLOTS, np.int32), np.ones(len(table)), 0
         tally, offered, counted = self._records.pop(key)
         self._records = {**dict(list(self._records.items())[-KEPT:]), key: (tally, offered, len(words))}
         fresh = words[counted:]
-        spelled = np.frombuffer(b"".join(fresh), np.uint8).reshape(len(fresh), setting.horizon)
+        spelled = np.frombuffer(b"".join(fresh), np.uint8).reshape(len(fresh), self._setting.horizon)
         _count(tally, table, spelled, self.is_background)
+        return tally, offered
 
-        luck = rng.random((len(table), min(LONGEST_WORD, setting.horizon), len(self._letters)))
-        candidates, weights = _words(tally, table, self._letters, luck)
-        # A state that is offered in vain, as one out of reach is, must make way for the others.
-        state = int((weights.sum(axis=1) / offered).argmax())
-        offered[state] += 1
-        word, pay = candidates[state], STAKE * math.sqrt(max(setting.episodes - len(words), 1)) * weights[state]
-        if totals and rng.random() < VARIED and len(varied := self._varied(words, totals)):
-            state, word, pay = -1, varied, np.full(len(varied), pay.mean())
-        stray = np.zeros(setting.n_labels)
-        stray[self._letters] = rng.integers(2) * pay.mean()
-        return Probe(state, word, pay, stray)
+    def _good(self, past: Past) -> bytes:
+        rank = min(self._rng.geometric(1 / LONGEST_STRING), len(past.totals))
+        return past.words[np.argpartition(past.totals, -rank)[-rank]] if rank else b""
 
-    def lures(self) -> Floats:
-        """A trifle [H, L] for one random label at each step, so that time which nothing else needs goes on new words."""
-        H = self._setting.horizon
-        lures = np.zeros((H, self._setting.n_labels))
-        lures[np.arange(H), self._rng.choice(self._letters, H)] = LURE
-        return lures
-
-    def _varied(self, words: Sequence[bytes], totals: Sequence[float]) -> Ints:
-        """One of the best episodes, with a short string left out or repeated: does it matter, and do more of it pay?"""
-        rng = self._rng
-        rank = min(rng.geometric(1 / LONGEST_STRING), len(totals))
-        labels = np.frombuffer(words[np.argpartition(totals, -rank)[-rank]], np.uint8).astype(np.int64)
+    def _varied(self, good: bytes) -> Ints:
+        """With a short string left out or repeated: does it matter, and do more of it pay?"""
+        rng, labels = self._rng, np.frombuffer(good, np.uint8).astype(np.int64)
         word = labels[~self.is_background[labels]]
         word = word[np.diff(word, prepend=-1) != 0]
         start = rng.integers(len(word) // 2 + 1)

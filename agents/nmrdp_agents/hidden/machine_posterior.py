@@ -2,6 +2,7 @@
 
 import math
 from array import array
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -60,14 +61,23 @@ class Hypothesis:
         return inputs
 
 
+class Past(NamedTuple):
+    """Each episode's word and total. `windfalls` says which episodes earned far more than the likeliest machine
+    explains, and how many spans more."""
+
+    words: list[bytes]
+    totals: "array[float]"
+    windfalls: dict[int, float]
+
+
 class MachinePosterior:
-    """`words` and `totals` hold every episode's. A verdict alone does not rank an episode, so each search adds to it
-    the total that the best machine predicts. `data` is what the latest search was given, and `unit` is in spans."""
+    """A verdict alone does not rank an episode, so in `past` each search adds to it the total that the best machine
+    predicts. `data` is what the latest search was given, and `unit` is in spans."""
 
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         self._setting, self._rng, self._verdicts = setting, rng, setting.feedback == "preference"
         self.unit = setting.logit if self._verdicts else 1.0
-        self.words, self.totals = list[bytes](), array("d")
+        self.past, self._episodes = Past([], array("d"), {}), list[int]()  # the episode of each reading
         self._readings, self._scores = list[Reading](), list[float]()
         self._base, self._hypotheses = BaseTerms(setting), list[Hypothesis]()
         self._before: Episode | None = None
@@ -78,8 +88,8 @@ class MachinePosterior:
         return max(self._hypotheses, key=lambda hypothesis: hypothesis.log_weight, default=None)
 
     def record(self, episode: Episode) -> None:
-        self.words.append(episode.labels.astype(np.uint8).tobytes())
-        self.totals.append(episode.total)
+        self.past.words.append(episode.labels.astype(np.uint8).tobytes())
+        self.past.totals.append(episode.total)
         for seen in observations(self._setting, episode, self._before, self._rng):
             self._learn(seen)
         self._before = episode
@@ -99,6 +109,7 @@ class MachinePosterior:
     def _learn(self, seen: Observation) -> None:
         self._readings.append(seen.reading)
         self._scores.append(seen.score)
+        self._episodes.append(len(self.past.words) - 1)
         one = Sample.unpooled([seen.reading], np.array([seen.score]), self._setting.n_labels, self._base.record(seen))
         likeliest = self.likeliest
         for hypothesis in self._hypotheses:
@@ -121,6 +132,10 @@ class MachinePosterior:
         self._hypotheses = [Hypothesis(fit, judge.near(fit), self.unit, self._verdicts) for fit in search.best]
         self.data, self._searched, self._surprised = judge.near(search.best[0]), len(scores), False
         if self._verdicts:
-            verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.words)))
-            alone = Sample.unpooled(list(map(Reading, self.words)), verdicts, L, none)
-            self.totals = array("d", verdicts + search.best[0].predict(alone))
+            verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.past.words)))
+            alone = Sample.unpooled(list(map(Reading, self.past.words)), verdicts, L, none)
+            self.past = self.past._replace(totals=array("d", verdicts + search.best[0].predict(alone)))
+        else:
+            errors = scores - search.best[0].predict(Sample.unpooled(self._readings, scores, L, covariates))
+            usual = (math.sqrt(2 * math.log(len(scores))) + 1) * max(search.best[0].error, self.data.noise, NOISE_FLOOR)
+            self.past = self.past._replace(windfalls={self._episodes[n]: errors[n] for n in np.flatnonzero(errors > usual)})

@@ -33,8 +33,8 @@ def rewards(weights: Floats, factors: Factors) -> tuple[list[Floats], Floats]:
     [U, L + 1], and the weights left over. The first factor gets the rewards that need no state."""
     L, paid = factors[0].shape[1], []
     for U in map(len, factors):
-        edges, final, steps, weights = np.split(weights, [U * L, U * (L + 1), U * (L + 2)])
-        paid.append(np.column_stack([edges.reshape(U, L) + steps[:, None], final]))
+        own, weights = weights[: U * (L + 2)].reshape(L + 2, U), weights[U * (L + 2) :]
+        paid.append(np.column_stack([own[:L].reshape(U, L) + own[L + 1, :, None], own[L]]))
     paid[0][:, :L] += weights[0] + weights[1 : L + 1]
     return paid, weights[L + 1 :]
 

@@ -106,6 +106,8 @@ def _pruned(flagged: Ints, which: int, fit: Fit, data: Regression) -> Ints:
     rewards which do not depend on the flag stay exactly equal."""
     terms, features = data.sample.features(fit.factors)[fit.terms], data.sample.features((flagged,))
     refined = data.fit((flagged,), np.vstack([terms, features]))
+    if refined.terms.max(initial=0) < len(terms):
+        return fit.factors[which]
     weights = np.bincount(refined.terms, refined.weights, len(terms) + len(features)).astype(float)
     with_flag = rewards(weights[len(terms) :], (flagged,))[0][0]
     without = fit._replace(weights=weights[: len(terms)]).by_factor()[0][which]
