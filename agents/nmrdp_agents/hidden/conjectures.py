@@ -22,7 +22,7 @@ from nmrdp_agents.inference.search import KEPT
 from nmrdp_agents.protocol import Setting
 
 LONGEST_STRING, LONGEST_WORD = 4, 16
-ALL_IN = 15  # episode k is given wholly to its probe with chance ALL_IN / k
+STRINGS_A_PROBE = 160  # about how many of the longest strings a whole episode tests, gaps allowed
 STAKE = 0.15  # spans, times the square root of the episodes left over those played
 VARIED = EXTENDED = 1 / 3  # the shares of probes that vary a good episode, and that go on from the end of one
 SLOTS = 2**18 - 5  # strings are counted by their hash
@@ -37,6 +37,9 @@ class Conjectures:
         shown = np.unique(setting.labelling.table)
         self._letters = shown[~self.is_background[shown]].astype(np.int64)
         self._records: dict[bytes, tuple[Tally, Floats, int]] = {}  # of the machines drawn of late
+        # Episode k goes wholly to its probe with this chance over k. Many labels need many such episodes.
+        strings = len(self._letters) ** LONGEST_STRING
+        self._all_in = min(strings / STRINGS_A_PROBE, STAKE * math.sqrt(setting.episodes))
         self._followed = Counter[int]()
 
     def probe(self, table: Ints, past: Past) -> Probe:
@@ -59,9 +62,10 @@ class Conjectures:
             if windfalls and windfalls[lucky := max(windfalls, key=windfalls.__getitem__)] > each:
                 good, each = past.words[lucky], windfalls[lucky]
                 self._followed[lucky] += 1
-            if (len(table) > 1 or windfalls) and len(varied := self._varied(good)):
-                state, word, pay = -1, varied, np.full(len(varied), each)
-        if rng.random() * played < ALL_IN:
+            varied = self._varied(good)
+            state, word = -1, np.append(varied, word[len(varied) :])
+            pay = np.append(np.full(len(varied), each), pay[len(varied) :])
+        if rng.random() * played < self._all_in:
             pay = np.ones(len(word))
         stray = np.zeros(setting.n_labels)
         stray[self._letters] = rng.integers(2) * pay.mean()

@@ -138,4 +138,6 @@ class MachinePosterior:
         else:
             errors = scores - search.best[0].predict(Sample.unpooled(self._readings, scores, L, covariates))
             usual = (math.sqrt(2 * math.log(len(scores))) + 1) * max(search.best[0].error, self.data.noise, NOISE_FLOOR)
-            self.past = self.past._replace(windfalls={self._episodes[n]: errors[n] for n in np.flatnonzero(errors > usual)})
+            self.past = self.past._replace(
+                windfalls={self._episodes[n]: errors[n] for n in np.flatnonzero(errors > usual)}
+            )

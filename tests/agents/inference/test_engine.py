@@ -5,8 +5,9 @@ import pytest
 
 from gym_nmrdp import RewardMachine
 from nmrdp_agents.inference import moves
+from nmrdp_agents.inference.evidence import Fit
 from nmrdp_agents.inference.prior import description_length
-from nmrdp_agents.inference.sample import Reading, Sample, rewards
+from nmrdp_agents.inference.sample import Reading, Sample
 
 pytestmark = pytest.mark.kernels
 
@@ -20,13 +21,16 @@ def measured(machine, reading):
     return total(reading.word, reading.word_ends) - total(reading.less, reading.less_ends)
 
 
-def test_features_times_weights_are_what_each_reading_measures():
+@pytest.mark.parametrize("sizes", [[4], [3, 2, 4]])
+def test_features_times_weights_are_what_the_machine_pays_for_each_reading(sizes):
     rng = np.random.default_rng(0)
-    table, words = rng.integers(4, size=(4, 3)), [bytes(rng.integers(3, size=n).tolist()) for n in range(12)]
+    factors = tuple(rng.integers(U, size=(U, 3)) for U in sizes)
+    words = [bytes(rng.integers(3, size=n).tolist()) for n in range(12)]
     readings = [Reading(*rng.choice(np.array(words, object), 2), *(rng.random(2) < 0.5)) for _ in range(30)]
-    features = Sample.unpooled(readings, np.zeros(30), 3, np.zeros((0, 30))).features(table)
+    features = Sample.unpooled(readings, np.zeros(30), 3, np.zeros((0, 30))).features(factors)
     weights = rng.normal(size=len(features))
-    machine = RewardMachine(table, *rewards(weights, 4, 3)[:2])
+    table, edges, final = Fit(factors, 0, 0, np.arange(len(weights)), weights, 0).machine()
+    machine = RewardMachine(table, edges[0], final)
     assert weights @ features == pytest.approx([measured(machine, reading) for reading in readings])
 
 

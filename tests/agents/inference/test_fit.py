@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
+from families import product
 from gym_nmrdp import InputError, RewardMachine
 from nmrdp_agents import fit_machine
 
@@ -111,6 +112,15 @@ def test_a_product_of_flags_is_found():
     found, (words, scores) = fit_machine(*scored(true, 600), 5, max_states=32), scored(true, 2000, 1)
     assert found.n_states <= 17
     assert np.isclose([found.total(word) for word in words], scores).mean() > 0.99
+
+
+def test_independent_goals_are_found_from_fewer_words_than_their_product_needs():
+    true, rng = product(1).machine, np.random.default_rng(0)
+    words = rng.integers(8, size=(500, 30))
+    totals = np.array([true.total(word) for word in words])
+    found = fit_machine(words[:200], totals[:200] + rng.normal(0, 0.1, 200), 8, max_states=32)
+    assert true.n_states == 24
+    assert [found.total(word) for word in words[200:]] == pytest.approx(totals[200:], abs=0.2)
 
 
 def test_the_empty_word_counts():
