@@ -19,7 +19,7 @@ from nmrdp_agents.models.ridge import PROBIT_SPREAD, Ridge
 from nmrdp_agents.protocol import Episode, Setting, no_memory
 
 MAX_STATES = 64
-GROWTH, GROWTH_IF_SURPRISED = 0.25, 0.04  # the search is run again when the data has grown by this share
+GROWTH = 0.25  # the search is run again when the data has grown by this share, or by far less after surprises
 STEPS, ROUNDS = 1000, 4  # a search ends sooner if it explains the scores
 
 
@@ -81,7 +81,7 @@ class MachinePosterior:
         self._readings, self._scores = list[Reading](), list[float]()
         self._base, self._hypotheses = BaseTerms(setting), list[Hypothesis]()
         self._before: Episode | None = None
-        self._searched, self._surprised = 0, False
+        self._searched, self._surprises = 0, 0
 
     @property
     def likeliest(self) -> Hypothesis | None:
@@ -93,7 +93,7 @@ class MachinePosterior:
         for seen in observations(self._setting, episode, self._before, self._rng):
             self._learn(seen)
         self._before = episode
-        if len(self._scores) > self._searched * (1 + (GROWTH_IF_SURPRISED if self._surprised else GROWTH)):
+        if len(self._scores) > self._searched * (1 + GROWTH / (1 + self._surprises) ** 2):
             self._search()
 
     def sample(self) -> MachineTables:
@@ -113,7 +113,7 @@ class MachinePosterior:
         one = Sample.unpooled([seen.reading], np.array([seen.score]), self._setting.n_labels, self._base.record(seen))
         likeliest = self.likeliest
         for hypothesis in self._hypotheses:
-            self._surprised |= hypothesis.learn(one) and hypothesis is likeliest
+            self._surprises += hypothesis.learn(one) and hypothesis is likeliest
 
     def _search(self) -> None:
         L, scores, covariates = self._setting.n_labels, np.array(self._scores), self._base.covariates()
@@ -130,7 +130,7 @@ class MachinePosterior:
             if search.explained:
                 break
         self._hypotheses = [Hypothesis(fit, judge.near(fit), self.unit, self._verdicts) for fit in search.best]
-        self.data, self._searched, self._surprised = judge.near(search.best[0]), len(scores), False
+        self.data, self._searched, self._surprises = judge.near(search.best[0]), len(scores), 0
         if self._verdicts:
             verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.past.words)))
             alone = Sample.unpooled(list(map(Reading, self.past.words)), verdicts, L, none)
