@@ -10,8 +10,9 @@ import numpy as np
 
 from common import ROOT, check, in_parallel, print_table, run_parts
 from gym_nmrdp import make_task
+from nmrdp_agents import machine_psrl
 from nmrdp_agents.hidden import base_terms, conjectures
-from nmrdp_agents.inference import search
+from nmrdp_agents.inference import moves, search
 from nmrdp_baselines import run
 
 sys.path.append(str(ROOT / "tests"))
@@ -85,17 +86,28 @@ def _without_stray_costs():
     return patch.object(conjectures, "Probe", lambda *probe: usual(*probe[:3], 0 * probe[3]))
 
 
+def _without_windfalls():
+    usual = conjectures.Conjectures.probe
+    return patch.object(
+        conjectures.Conjectures, "probe", lambda own, x, past: usual(own, x, past._replace(windfalls={}))
+    )
+
+
 ABLATIONS = {
     "nothing": ExitStack,
-    "probes": partial(patch.object, conjectures, "STAKE", 0.0),
-    "varied episodes": partial(patch.object, conjectures, "VARIED", 0.0),
+    "probes": partial(patch.object, machine_psrl, "with_probe", lambda probe, machine, lenient: machine),
+    "varying good episodes": partial(patch.object, conjectures, "VARIED", 0.0),
+    "extending good episodes": partial(patch.object, conjectures, "EXTENDED", 0.0),
+    "following up windfalls": _without_windfalls,
+    "whole episodes of probing": partial(patch.object, conjectures, "STRINGS_A_PROBE", np.inf),
     "the cost of stray labels": _without_stray_costs,
+    "sums of machines": partial(patch.object, moves, "goal", lambda L, draws: np.zeros((1, L), np.int64)),
     "all machines but the best": partial(patch.object, search, "KEPT", 1),
-    "the product with a flag": partial(patch.object, search, "_pruned", lambda product, fit, data: fit.next_state),
+    "the product with a flag": partial(patch.object, search, "_pruned", lambda _, which, fit, data: fit.factors[which]),
     "the cold walk on all the data": partial(patch.object, search.Search, "polish", lambda *_: None),
     "base rewards": partial(patch.object, base_terms, "NEW_TERMS", 0),
 }
-ABLATED_ON = ["any_order 0", "partial_order 1", "counter 2", "random_table 3", "Orders", "Office"]
+ABLATED_ON = ["any_order 0", "partial_order 1", "counter 2", "milestones 2", "product 2", "Orders"]
 ABLATED_ON += ["hazard", "timer", "small_and_large", "action_costs", "Sequence, preferences"]
 
 
@@ -109,6 +121,7 @@ def ablation() -> None:
     totals = np.reshape(
         in_parallel(ablated, [(x, name) for x in ABLATIONS for name in ABLATED_ON]), (len(ABLATIONS), -1)
     )
+    print_table(("left out", *ABLATED_ON), ((x, *np.round(own)) for x, own in zip(ABLATIONS, totals, strict=True)))
     rows = (
         (
             left_out,
