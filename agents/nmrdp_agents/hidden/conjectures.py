@@ -4,6 +4,7 @@ A conjecture says that some short string of labels, begun in some state of the m
 reward that the machine does not foresee. A string of j out of L labels has the weight L^-j, and 1 / (1 + n) of that
 once it has been seen n times. A probe pays for each letter the weight that it would test, times a stake. The planner
 weighs that against the reward it would forgo: a probe that costs nothing is always made, and a dear one only in part.
+Other probes go on from a good episode, or vary one.
 """
 
 import functools

@@ -64,7 +64,7 @@ def changed(next_state: Ints, move: int, draws: Floats) -> Ints:
 
 @kernel
 def goal(n_labels: int, draws: Floats) -> Ints:
-    """A machine that waits for two or three labels in turn, and then starts over or stops."""
+    """A machine that waits for two or three labels in turn, and then starts over or waits for the last again."""
     U = 2 + int(draws[4] * 2)
     table = np.empty((U, n_labels), np.int64)
     for u, label in np.ndindex(U, n_labels):
