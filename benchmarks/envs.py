@@ -14,7 +14,8 @@ from gym_nmrdp import InputError, NMRDPVectorEnv, Policy, compile_ltlf, evaluate
 SEQUENCE = "NMRDP-Sequence-v0"
 
 
-def single_rate(name: str, steps: int = 100_000) -> float:
+def single_rate(name: str) -> float:
+    steps = 100_000
     env, actions = gym.make(name), np.random.default_rng(0).integers(4, size=steps).tolist()
 
     def work() -> None:

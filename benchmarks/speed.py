@@ -29,7 +29,8 @@ def install_peer() -> None:
         (PEER / "ready").touch()
 
 
-def our_rate(agent: str, task: NMRDP, episodes: int = 2000) -> float:
+def our_rate(agent: str, task: NMRDP) -> float:
+    episodes = 2000
     run(agent, task, 2)  # compiling is not timed, for the peer either
     return episodes / cpu_seconds(partial(run, agent, task, episodes), repeats=1)
 

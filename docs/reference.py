@@ -30,7 +30,7 @@ def call(name, thing):
     return name + listed
 
 
-def summary(name, thing):
+def summary(thing):
     """The first paragraph of its docstring. An agent is described by its file."""
     is_agent = Protocol not in getattr(thing, "__bases__", ()) and hasattr(thing, "plan")
     text = inspect.getmodule(thing).__doc__ if is_agent or not thing.__doc__ else thing.__doc__
@@ -51,7 +51,7 @@ def page():
         lines += [f"## {module}", "", "| name | what it is |", "|---|---|"]
         for name in names:
             thing = getattr(importlib.import_module(module), name)
-            row = (name, DATA[name]) if name in DATA else (call(name, thing), summary(name, thing) + members(thing))
+            row = (name, DATA[name]) if name in DATA else (call(name, thing), summary(thing) + members(thing))
             lines.append("| `{}` | {} |".format(*row))
         lines.append("")
     return "\n".join(lines)

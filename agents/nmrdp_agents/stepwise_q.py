@@ -25,6 +25,8 @@ Step = tuple[int, ...]
 
 @dataclass(eq=False)
 class ProductQLearning(Stepwise):
+    """Q-learning on pairs of a world state and a machine state, which it is shown."""
+
     n_machine_states: int
 
     def __post_init__(self) -> None:
@@ -47,6 +49,8 @@ class ProductQLearning(Stepwise):
 
 @dataclass(eq=False)
 class CRM(Stepwise):
+    """Q-learning that replays each step from every state of the machine."""
+
     machine: RewardMachine
     _: KW_ONLY
     shaping: bool = False

@@ -67,7 +67,7 @@ class Conjectures:
             state, word = -1, np.append(varied, word[len(varied) :])
             pay = np.append(np.full(len(varied), each), pay[len(varied) :])
         if rng.random() * played < self._all_in:
-            pay = np.ones(len(word))
+            pay = np.ones(len(word))  # a span, which is all that a step can be worth
         stray = np.zeros(setting.n_labels)
         stray[self._letters] = rng.integers(2) * pay.mean()
         return Probe(state, word, pay, stray)

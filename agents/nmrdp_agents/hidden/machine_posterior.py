@@ -93,7 +93,7 @@ class MachinePosterior:
         for seen in observations(self._setting, episode, self._before, self._rng):
             self._learn(seen)
         self._before = episode
-        if len(self._scores) > self._searched * (1 + GROWTH / (1 + self._surprises) ** 2):
+        if len(self._scores) > self._searched * (1 + GROWTH / min(1 + self._surprises, 4) ** 2):
             self._search()
 
     def sample(self) -> MachineTables:

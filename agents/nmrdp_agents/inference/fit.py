@@ -10,7 +10,7 @@ from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.machine import MachineTables, RewardMachine
 from nmrdp_agents.inference.evidence import Fit, Regression, grain_of, term_nats
-from nmrdp_agents.inference.factors import size
+from nmrdp_agents.inference.factors import product, size
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.merging import PrefixTree
 from nmrdp_agents.inference.sample import MAX_LABELS, Reading, Sample
@@ -147,11 +147,14 @@ def _improve(
         idle = 0 if posterior(search.best[0]) > before + 1 else idle + 1
         if not idle:
             search.polish(search.best[0].factors, STEPS // 8)
+        done = idle >= (PATIENCE // 4 if settled else PATIENCE) or turn == MAX_ROUNDS - 1
         if progress is not None:
-            states = size(search.best[0].factors)
-            limited = not search.explained and (states == max_states or beyond > posterior(search.best[0]))
-            progress(Standing(turn + 1, states, limited))
-        if idle >= (PATIENCE // 4 if settled else PATIENCE):
+            best = search.best[0]
+            limited = not search.explained and (
+                size(best.factors) == max_states or beyond > posterior(best) or (done and search.is_cramped(2 * STEPS))
+            )
+            progress(Standing(turn + 1, len(product(best.factors)[0]), limited))
+        if done:
             break
 
 

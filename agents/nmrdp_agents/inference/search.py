@@ -1,5 +1,6 @@
 """Annealed Metropolis search for the machines of highest posterior: evidence less description length."""
 
+import copy
 import heapq
 from collections.abc import Iterable
 
@@ -60,6 +61,14 @@ class Search:
         fits = self._whole if whole is self.judge else _Fits(whole)
         self._walk(whole, fits, start, [1.0] * steps, 1.0)
         self.consider(fit.factors for fit in fits.leaders(KEPT))
+
+    def is_cramped(self, steps: int) -> bool:
+        """Whether a walk that may use twice the states finds a better machine that needs them."""
+        wider = copy.copy(self)
+        wider._max_states, wider._whole = 2 * self._max_states, _Fits(self.judge)
+        wider.consider([self.best[0].factors])
+        wider.anneal(self.best[0].factors, steps)
+        return size(wider.best[0].factors) > self._max_states
 
     def _walk(self, data: Regression, fits: "_Fits", start: Factors, shares: list[float], prior_weight: float) -> None:
         rng, (here, here_length) = self._rng, fits.of(start)

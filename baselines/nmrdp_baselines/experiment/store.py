@@ -11,11 +11,11 @@ import filelock
 import numpy as np
 import pydantic
 
-from gym_nmrdp import NMRDP, InputError, RewardMachine, checks
+from gym_nmrdp import InputError, RewardMachine, checks
 from gym_nmrdp.formats.archive import read_archive, write_archive
-from gym_nmrdp.planning.comparison import largest_difference
 from nmrdp_baselines.experiment import catalog, provenance
 from nmrdp_baselines.experiment.jobs import Case
+from nmrdp_baselines.experiment.judging import against_task
 from nmrdp_baselines.experiment.result import Result
 
 FORMAT_VERSION = 1
@@ -23,7 +23,6 @@ MAX_BYTES = 4 * 2**30
 LIBRARIES = ("gym-nmrdp", "numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib", "aalpy")
 MACHINE_ARRAYS = ("next_state", "reward", "final")
 MEASURES = {"exact": ["regret"], "sampled": ["regret", "stderr"], "returns": ["earned"]}
-RIGHT_WITHIN = 0.1  # of the range of one step's reward
 
 
 class DamagedRun(InputError):
@@ -109,26 +108,12 @@ def write_run(folder: Path, job: Case, result: Result, seconds: float, versions:
         "versions": versions,
         "toolkit_fingerprint": provenance.toolkit_fingerprint(),
     }
-    record |= _against_task(job.task.task, result)
+    record |= against_task(job.task.task, result)
     names = *MEASURES[result.estimator], "certificate", "steps", "earned"
     arrays: dict[str, Any] = {name: getattr(result, name) for name in names if getattr(result, name) is not None}
     if result.machine is not None:
         arrays |= {name: getattr(result.machine, name) for name in MACHINE_ARRAYS}
     write_archive(path_of(folder, job), record | {"arrays": list(arrays)}, arrays)
-
-
-def _against_task(task: object, result: Result) -> dict[str, Any]:
-    """A learned machine is judged on the episodes that the world can have, and not where base rewards vary."""
-    if not isinstance(task, NMRDP):
-        return {"optimal_value": None, "uniform_value": None}
-    sizes = {"horizon": task.horizon, "n_states": task.n_states, "n_machine_states": task.machine.n_states}
-    found = {"optimal_value": result.optimal_value, "uniform_value": result.uniform_value, "sizes": sizes}
-    base = task.world.outcomes.reward
-    if result.machine is None or result.machine.n_labels != task.n_labels or np.ptp(base):
-        return found
-    true = RewardMachine(task.machine.next_state, task.machine.reward + base[0], task.machine.final)
-    error = largest_difference(result.machine, true, task)
-    return found | {"machine_error": error, "machine_right": bool(error <= RIGHT_WITHIN * np.ptp(task.reward_range))}
 
 
 def read_run(path: Path) -> StoredRun:

@@ -1,4 +1,4 @@
-"""Formulas to minimal reward machines. docs/tasks.md has the logics."""
+"""Formulas to minimal reward machines. docs/rewards.md has the logics."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Machine files: our JSON format, Toro Icarte's text format, DOT and HOA. docs/tasks.md describes them."""
+"""Machine files: our JSON format, Toro Icarte's text format, DOT and HOA. docs/rewards.md describes them."""
 
 import json
 import re

@@ -118,9 +118,9 @@ def test_independent_goals_are_found_from_fewer_words_than_their_product_needs()
     true, rng = product(1).machine, np.random.default_rng(0)
     words = rng.integers(8, size=(500, 30))
     totals = np.array([true.total(word) for word in words])
-    found = fit_machine(words[:200], totals[:200] + rng.normal(0, 0.1, 200), 8, max_states=32)
+    found = fit_machine(words[:200], totals[:200], 8, max_states=32)
     assert true.n_states == 24
-    assert [found.total(word) for word in words[200:]] == pytest.approx(totals[200:], abs=0.2)
+    assert [found.total(word) for word in words[200:]] == pytest.approx(totals[200:], abs=1e-6)
 
 
 def test_the_empty_word_counts():
@@ -161,3 +161,11 @@ def test_a_table_whose_winner_alternates_sides():
     assert machine.total([1]) > machine.total([0]) + 2
     with pytest.raises(InputError, match=r"returns\[1\] is 2"):
         fit_machine([[0], [1]], [0.5, 2], 2, link="logistic", pairs=[[1, 0], [0, 1]])
+
+
+def test_a_sum_of_machines_that_has_no_room_to_grow_is_called_limited():
+    true, standings = product(1).machine, []
+    words = np.random.default_rng(0).integers(8, size=(250, 30))
+    fit_machine(words, [true.total(word) for word in words], 8, max_states=7, progress=standings.append)
+    assert standings[-1].limited
+    assert standings[-1].states < 7
