@@ -42,7 +42,10 @@ class PrefixTree:
         """Merges that are nearly as good as each other are chosen at random, so another call may do better. Unless
         it is `trusting` every score, the doubt is drawn too, since the true share is not known."""
         doubt = CERTAIN if trusting else math.exp(rng.uniform(*np.log(DOUBTS)))
-        luck = np.column_stack([rng.uniform(0.8, 1.2, DRAWS), rng.normal(0, 0 if trusting else LUCK_NATS, DRAWS)])
+        spread = rng.uniform(0.2, 1) if trusting else 0.2  # without a wide one, each call makes the same early mistake
+        luck = np.column_stack(
+            [rng.uniform(1 - spread, 1 + spread, DRAWS), rng.normal(0, 0 if trusting else LUCK_NATS, DRAWS)]
+        )
         tree = self._child.copy(), self._words.copy(), self._counts * math.log((1 - doubt) / doubt) + self._log_shares
         return (renumbered(_blue_fringe(*tree, self._log_shares, max_states, luck), 0),)
 
