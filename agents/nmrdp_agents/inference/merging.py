@@ -42,7 +42,8 @@ class PrefixTree:
         """Merges that are nearly as good as each other are chosen at random, so another call may do better. Unless
         it is `trusting` every score, the doubt is drawn too, since the true share is not known."""
         doubt = CERTAIN if trusting else math.exp(rng.uniform(*np.log(DOUBTS)))
-        spread = rng.uniform(0.2, 1) if trusting else 0.2  # without a wide one, each call makes the same early mistake
+        # Without a wide spread, each call makes the same early mistake.
+        spread = rng.spawn(1)[0].uniform(0.2, 1) if trusting else 0.2
         luck = np.column_stack(
             [rng.uniform(1 - spread, 1 + spread, DRAWS), rng.normal(0, 0 if trusting else LUCK_NATS, DRAWS)]
         )
