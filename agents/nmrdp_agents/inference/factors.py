@@ -10,6 +10,7 @@ import numpy as np
 
 from gym_nmrdp.arrays import Floats, Ints
 from nmrdp_agents.inference.moves import numbered
+from nmrdp_agents.inference.prior import description_length
 
 Factors = tuple[Ints, ...]
 
@@ -17,6 +18,11 @@ Factors = tuple[Ints, ...]
 def size(factors: Factors) -> int:
     """The number of states of their product, reachable or not."""
     return math.prod(map(len, factors))
+
+
+def description(factors: Factors) -> float:
+    """Minus their log prior."""
+    return sum(map(description_length, factors))
 
 
 def product(factors: Factors) -> tuple[Ints, tuple[Ints, ...]]:

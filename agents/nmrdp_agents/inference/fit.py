@@ -10,7 +10,7 @@ from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.machine import MachineTables, RewardMachine
 from nmrdp_agents.inference.evidence import Fit, Regression, grain_of, term_nats
-from nmrdp_agents.inference.factors import product, size
+from nmrdp_agents.inference.factors import description, product, size
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.merging import PrefixTree
 from nmrdp_agents.inference.sample import MAX_LABELS, Reading, Sample
@@ -141,7 +141,7 @@ def _improve(
                 larger = tree.merged(min(HEADROOM * max_states, MAX_STATES // HEADROOM), rng, trusting=True)
                 beyond = posterior(search.judge.fit(larger))
         # State merging can explain any scores, so that counts only if the machine is far shorter than they are.
-        settled = search.explained and 2 * (search.best[0].evidence - posterior(search.best[0])) < score_nats
+        settled = search.explained and 2 * description(search.best[0].factors) < score_nats
         steps = STEPS // 4 if settled else STEPS * min(1 + turn // 2, 8)
         search.anneal(search.best[0].factors if turn % 2 else search.blank, steps)
         idle = 0 if posterior(search.best[0]) > before + 1 else idle + 1

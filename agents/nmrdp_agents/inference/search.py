@@ -10,9 +10,8 @@ from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.machine import automata
 from nmrdp_agents.inference import moves
 from nmrdp_agents.inference.evidence import NOISE_FLOOR, Fit, Regression
-from nmrdp_agents.inference.factors import Factors, product, rewards, size
+from nmrdp_agents.inference.factors import Factors, description, product, rewards, size
 from nmrdp_agents.inference.logistic import Logistic
-from nmrdp_agents.inference.prior import description_length
 
 WORKING_WORDS = 400  # a larger sample is searched in parts of this size, and the finds are judged on all of it
 KEPT = 4
@@ -22,7 +21,7 @@ PRIOR_WEIGHT = 0.5  # a weak prior lets a walk borrow spare states, and its last
 
 
 def posterior(fit: Fit) -> float:
-    return fit.evidence - sum(map(description_length, fit.factors))
+    return fit.evidence - description(fit.factors)
 
 
 class Search:
@@ -133,7 +132,7 @@ class _Fits:
     def of(self, factors: Factors) -> tuple[Fit, float]:
         key = tuple(table.tobytes() for table in factors)
         if key not in self._known:
-            self._known[key] = self._judge.fit(factors), sum(map(description_length, factors))
+            self._known[key] = self._judge.fit(factors), description(factors)
         return self._known[key]
 
     def leaders(self, count: int) -> list[Fit]:
