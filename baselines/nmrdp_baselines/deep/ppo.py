@@ -72,7 +72,9 @@ class RecurrentPPO(PPO):
     def _algorithm(self) -> Callable[..., Any]:
         import sb3_contrib
 
-        return partial(sb3_contrib.RecurrentPPO, "MlpLstmPolicy", policy_kwargs={"lstm_hidden_size": LSTM_SIZE})
+        from nmrdp_baselines.deep.lstm import LstmPolicy
+
+        return partial(sb3_contrib.RecurrentPPO, LstmPolicy, policy_kwargs={"lstm_hidden_size": LSTM_SIZE})
 
     def _memory(self, env: Env) -> Env:
         return ObserveLabels(env)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import RecurrentPPO
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
@@ -14,6 +15,7 @@ from gym_nmrdp import InputError, make_task, solve
 from gym_nmrdp.wrappers import ObserveLabels, ObserveTime, RecordRegret, RevealAutomatonState
 from nmrdp_baselines import run
 from nmrdp_baselines.deep import RegretCallback, SB3Agent, score_model
+from nmrdp_baselines.deep.lstm import LstmPolicy
 from oracles import random_dense, share_lost
 
 pytestmark = pytest.mark.slow
@@ -179,3 +181,12 @@ def test_a_users_algorithm_learns_as_an_agent():
     result = run(mine, make_task("NMRDP-Lock-v0", length=2), 160)
     assert (len(result.regret), result.estimator, result.told) == (160, "exact", ())
     assert result.final_gap < 0.1 < result.regret[0]
+
+
+@pytest.mark.parametrize("starts", [[1, 0, 0, 0, 0, 0], [1, 0, 0, 1, 0, 0], [0, 1, 0, 1, 0, 1]])
+def test_our_lstm_policy_computes_what_the_original_does(starts):
+    torch.manual_seed(0)
+    inputs = torch.randn(6, 4), tuple(torch.randn(2, 1, 2, 5)), torch.tensor(starts).float(), torch.nn.LSTM(4, 5)
+    torch.testing.assert_close(
+        LstmPolicy._process_sequence(*inputs), RecurrentActorCriticPolicy._process_sequence(*inputs)
+    )
