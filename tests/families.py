@@ -176,8 +176,55 @@ def guarded(rng):
     return (0, 0), step
 
 
-SEEN = partial_order, any_order, counter, random_table, milestones, stack, product
-UNSEEN = workshop, modes, guarded
+@family
+def queue(rng):
+    """a and b join a line of limited length. c serves an a at its head, and d a b. Each pays by the line's length."""
+    room, prices = int(rng.integers(3, 5)), rng.uniform(0.5, 1, size=2)
+
+    def step(line, x):
+        if x < 2:
+            return ((*line, x) if len(line) < room else line), 0
+        if line and line[0] == x - 2:
+            return line[1:], prices[line[0]] * len(line) / room
+        return line, 0
+
+    return (), step
+
+
+@family
+def tech_tree(rng):
+    """Five or six skills, most of which need an earlier one. Each pays once, by its depth. g loses them all."""
+    needs = [int(rng.integers(-1, i)) for i in range(rng.integers(5, 7))]
+    depths = []
+    for need in needs:
+        depths.append(1 + (depths[need] if need >= 0 else 0))
+
+    def step(known, x):
+        if x < len(needs) and x not in known and needs[x] in {-1, *known}:
+            return known | {x}, (depths[x] / max(depths)) ** 2
+        return (frozenset() if x == 6 else known), 0
+
+    return frozenset(), step
+
+
+@family
+def locks(rng):
+    """a, b and c each swap the key held. d, e and f each open for their own key. Enough open doors pay, and shut."""
+    keys, enough = rng.permutation(3), int(rng.integers(2, 4))
+
+    def step(state, x):
+        key, opened = state
+        if x < 3:
+            return (x, opened), 0
+        if x < 6 and keys[x - 3] == key and x not in opened:
+            return ((None, frozenset()), 1) if len(opened) + 1 == enough else ((None, opened | {x}), 0.2)
+        return state, 0
+
+    return (None, frozenset()), step
+
+
+SEEN = partial_order, any_order, counter, random_table, milestones, stack, product, workshop, modes, guarded
+UNSEEN = queue, tech_tree, locks
 
 
 def twice_the_range(task):
