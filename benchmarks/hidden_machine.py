@@ -86,11 +86,8 @@ def _without_stray_costs():
     return patch.object(conjectures, "Probe", lambda *probe: usual(*probe[:3], 0 * probe[3]))
 
 
-def _without_windfalls():
-    usual = conjectures.Conjectures.probe
-    return patch.object(
-        conjectures.Conjectures, "probe", lambda own, x, past: usual(own, x, past._replace(windfalls={}))
-    )
+def _without_avoiding_resets():
+    return patch.object(conjectures, "_resets", lambda table: np.zeros(table.shape[1], bool))
 
 
 ABLATIONS = {
@@ -98,7 +95,11 @@ ABLATIONS = {
     "probes": partial(patch.object, machine_psrl, "with_probe", lambda probe, machine, lenient: machine),
     "varying good episodes": partial(patch.object, conjectures, "VARIED", 0.0),
     "extending good episodes": partial(patch.object, conjectures, "EXTENDED", 0.0),
-    "following up windfalls": _without_windfalls,
+    "following up leads": partial(patch.object, conjectures, "SURE_LEAD", np.inf),
+    "favouring machines that promise more": partial(
+        patch.object, machine_psrl.MachinePSRL, "_values", lambda _, machines: np.zeros(len(machines))
+    ),
+    "keeping resets out of probes": _without_avoiding_resets,
     "whole episodes of probing": partial(patch.object, conjectures, "STRINGS_A_PROBE", np.inf),
     "the cost of stray labels": _without_stray_costs,
     "sums of machines": partial(patch.object, moves, "goal", lambda L, draws: np.zeros((1, L), np.int64)),
@@ -107,7 +108,7 @@ ABLATIONS = {
     "the cold walk on all the data": partial(patch.object, search.Search, "polish", lambda *_: None),
     "base rewards": partial(patch.object, base_terms, "NEW_TERMS", 0),
 }
-ABLATED_ON = ["any_order 0", "partial_order 1", "counter 2", "milestones 2", "product 2", "Orders"]
+ABLATED_ON = ["any_order 0", "partial_order 1", "counter 2", "milestones 0", "product 2", "modes 0", "Orders"]
 ABLATED_ON += ["hazard", "timer", "small_and_large", "action_costs", "Sequence, preferences"]
 
 

@@ -4,12 +4,12 @@ A conjecture says that some short string of labels, begun in some state of the m
 reward that the machine does not foresee. A string of j out of L labels has the weight L^-j, and 1 / (1 + n) of that
 once it has been seen n times. A probe pays for each letter the weight that it would test, times a stake. The planner
 weighs that against the reward it would forgo: a probe that costs nothing is always made, and a dear one only in part.
-Other probes go on from a good episode, or vary one.
+Other probes go on from a good episode, or vary one. A lead, an episode with a reward that was seldom won, is varied at
+any cost, so that the search gets enough wins to tell what earns it.
 """
 
 import functools
 import math
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,6 +26,7 @@ LONGEST_STRING, LONGEST_WORD = 4, 16
 STRINGS_A_PROBE = 160  # about how many of the longest strings a whole episode tests, gaps allowed
 STAKE = 0.15  # spans, times the square root of the episodes left over those played
 VARIED = EXTENDED = 1 / 3  # the shares of probes that vary a good episode, and that go on from the end of one
+SURE_LEAD = 0.15  # spans: a lead this large is always followed up, and a smaller one by the square of its share
 SLOTS = 2**18 - 5  # strings are counted by their hash
 
 Tally = NDArray[np.int32]
@@ -41,13 +42,14 @@ class Conjectures:
         # Episode k goes wholly to its probe with this chance over k. Many labels need many such episodes.
         strings = len(self._letters) ** LONGEST_STRING
         self._all_in = min(strings / STRINGS_A_PROBE, STAKE * math.sqrt(setting.episodes))
-        self._followed = Counter[int]()
+        self._followed = np.zeros(0)
 
     def probe(self, table: Ints, past: Past) -> Probe:
         """For the machine with these transitions."""
         setting, rng, played = self._setting, self._rng, len(past.words)
         tally, offered = self._record(table, past.words)
         luck = rng.random((len(table), min(LONGEST_WORD, setting.horizon), len(self._letters)))
+        luck[:, rng.geometric(1 / LONGEST_STRING) :, _resets(table)[self._letters]] = 0
         candidates, weights = _words(tally, table, self._letters, luck)
         stake = STAKE * math.sqrt(max(setting.episodes - played, 1) / (played + 1))
         kind, good = rng.random(), self._good(past)
@@ -57,15 +59,11 @@ class Conjectures:
             state = int((weights.sum(axis=1) / offered).argmax())
             offered[state] += 1
         word, pay = candidates[state], stake * weights[state]
-        if kind > 1 - VARIED:
-            each = pay.mean()
-            windfalls = {k: excess / (1 + self._followed[k]) for k, excess in past.windfalls.items()}
-            if windfalls and windfalls[lucky := max(windfalls, key=windfalls.__getitem__)] > each:
-                good, each = past.words[lucky], windfalls[lucky]
-                self._followed[lucky] += 1
-            varied = self._varied(good)
+        lucky = self._lead(past.leads, 1 - played / setting.episodes)
+        if lucky is not None or kind > 1 - VARIED:
+            varied = self._varied(good if lucky is None else past.words[lucky])
             state, word = -1, np.append(varied, word[len(varied) :])
-            pay = np.append(np.full(len(varied), each), pay[len(varied) :])
+            pay = np.append(np.full(len(varied), pay.mean() if lucky is None else 1.0), pay[len(varied) :])
         if rng.random() * played < self._all_in:
             pay = np.ones(len(word))  # a span, which is all that a step can be worth
         stray = np.zeros(setting.n_labels)
@@ -84,6 +82,17 @@ class Conjectures:
         _count(tally, table, spelled, self.is_background)
         return tally, offered
 
+    def _lead(self, leads: Floats, left: float) -> int | None:
+        """An episode to follow up, if any. `left` is the share of the run that could still gain from it."""
+        if len(leads) > len(self._followed):
+            self._followed = np.pad(self._followed, (0, len(leads) - len(self._followed)))
+        fresh = leads / (1 + self._followed)
+        if self._rng.random() >= left * (fresh.max(initial=0) / SURE_LEAD) ** 2:
+            return None
+        lucky = int((fresh * self._rng.random(len(fresh))).argmax())
+        self._followed[lucky] += 1
+        return lucky
+
     def _good(self, past: Past) -> bytes:
         rank = min(self._rng.geometric(1 / LONGEST_STRING), len(past.totals))
         return past.words[np.argpartition(past.totals, -rank)[-rank]] if rank else b""
@@ -92,10 +101,14 @@ class Conjectures:
         """With a short string left out or repeated: does it matter, and do more of it pay?"""
         rng, labels = self._rng, np.frombuffer(good, np.uint8).astype(np.int64)
         word = labels[~self.is_background[labels]]
-        word = word[np.diff(word, prepend=-1) != 0]
         start = rng.integers(len(word) // 2 + 1)
         stop, times = start + rng.integers(1, LONGEST_STRING), rng.geometric(1 / LONGEST_STRING) - 1
         return np.concatenate([word[:start], np.tile(word[start:stop], times), word[stop:]])[: len(labels)]
+
+
+def _resets(table: Ints) -> Bools:
+    """The labels that forget everything. Late in a word they would undo what it has begun."""
+    return np.asarray((table == table[0]).all(axis=0) & (len(table) > 2))
 
 
 @kernel

@@ -1,7 +1,7 @@
 """A posterior over hidden reward machines: a few weighted machines, each with Gaussian rewards."""
 
-import math
 from array import array
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,75 +9,40 @@ from scipy.special import expit
 
 from gym_nmrdp.arrays import Floats
 from gym_nmrdp.machine import MachineTables
+from nmrdp_agents.hidden import doubts
 from nmrdp_agents.hidden.base_terms import BaseTerms
-from nmrdp_agents.hidden.observations import SURPRISE_DEVIATIONS, Observation, observations
-from nmrdp_agents.inference.evidence import NOISE_FLOOR, Fit, Regression
+from nmrdp_agents.hidden.hypothesis import Hypothesis
+from nmrdp_agents.hidden.observations import Observation, observations
+from nmrdp_agents.inference.evidence import Fit, Regression
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.sample import Reading, Sample
-from nmrdp_agents.inference.search import WORKING_WORDS, Search, posterior
-from nmrdp_agents.models.ridge import PROBIT_SPREAD, Ridge
+from nmrdp_agents.inference.search import WORKING_WORDS, Search
 from nmrdp_agents.protocol import Episode, Setting, no_memory
 
 MAX_STATES = 64
 GROWTH = 0.25  # the search is run again when the data has grown by this share, or by far less after surprises
 STEPS, ROUNDS = 1000, 4  # a search ends sooner if it explains the scores
 
-
-class Hypothesis:
-    """One candidate machine, with a Bayesian regression on its terms that is kept up to date between searches.
-
-    It works in the units of the scores, one of which is `unit` spans. A weight's prior deviation is one span.
-    """
-
-    def __init__(self, fit: Fit, data: Regression, unit: float, verdicts: bool) -> None:
-        self.fit, self.log_weight, self._unit, self._verdicts = fit, posterior(fit), unit, verdicts
-        self._deviation = max(math.hypot(data.noise, NOISE_FLOOR), 0.0 if verdicts else fit.error)
-        self._n_covariates = len(data.sample.covariates)
-        self._ridge, root = Ridge(len(fit.terms) + 1, (self._deviation * unit) ** 2), np.sqrt(data.sample.weight)
-        self._ridge.add_all(self._inputs(data.sample) * root[:, None], (data.sample.mean - fit.intercept) * root)
-
-    def learn(self, one: Sample) -> bool:
-        """Returns whether the score was a surprise."""
-        inputs, score = self._inputs(one)[0], float(one.mean[0])
-        if self._verdicts:
-            log_chance = self._ridge.add_verdict(inputs, 2 * score - 1, self._deviation, PROBIT_SPREAD)
-            self.log_weight += log_chance
-            return -2 * log_chance > SURPRISE_DEVIATIONS**2
-        whitened, error = self._ridge.whiten(inputs), score - self.fit.intercept - inputs @ self._ridge.estimate()
-        variance = self._deviation**2 * (1 + whitened @ whitened)
-        self.log_weight -= 0.5 * (math.log(variance) + error**2 / variance)
-        self._ridge.add(inputs, score - self.fit.intercept)
-        return bool(abs(error) > SURPRISE_DEVIATIONS * self._deviation)
-
-    def draw(self, rng: np.random.Generator) -> tuple[MachineTables, Floats]:
-        """A machine and the covariates' weights, in spans."""
-        weights = self._ridge.estimate() + self._deviation * self._ridge.colour(rng.standard_normal(self._ridge.size))
-        drawn = self.fit._replace(weights=self._unit * weights[:-1])
-        return drawn.machine(), drawn.by_factor(self._n_covariates)[1]
-
-    def _inputs(self, sample: Sample) -> Floats:
-        inputs = np.ones((len(sample), self._ridge.size))
-        inputs[:, :-1] = sample.features(self.fit.factors)[self.fit.terms].T
-        return inputs
+Values = Callable[[list[MachineTables]], Floats]  # each machine's optimal value, in the world as far as it is known
 
 
 class Past(NamedTuple):
-    """Each episode's word and total. `windfalls` says which episodes earned far more than the likeliest machine
-    explains, and how many spans more."""
+    """Each episode's word and total, and up to the latest search its share of rare rewards (`doubts.leads`)."""
 
     words: list[bytes]
     totals: "array[float]"
-    windfalls: dict[int, float]
+    leads: Floats
 
 
 class MachinePosterior:
     """A verdict alone does not rank an episode, so in `past` each search adds to it the total that the best machine
     predicts. `data` is what the latest search was given, and `unit` is in spans."""
 
-    def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
+    def __init__(self, setting: Setting, rng: np.random.Generator, values: Values) -> None:
+        self._values = values
         self._setting, self._rng, self._verdicts = setting, rng, setting.feedback == "preference"
         self.unit = setting.logit if self._verdicts else 1.0
-        self.past, self._episodes = Past([], array("d"), {}), list[int]()  # the episode of each reading
+        self.past, self._episodes = Past([], array("d"), np.zeros(0)), list[int]()  # the episode of each reading
         self._readings, self._scores = list[Reading](), list[float]()
         self._base, self._hypotheses = BaseTerms(setting), list[Hypothesis]()
         self._before: Episode | None = None
@@ -101,9 +66,14 @@ class MachinePosterior:
             return MachineTables(
                 no_memory(self._setting.n_labels), np.zeros((1, 1, self._setting.n_labels)), np.zeros(1)
             )
-        noisy = np.array([x.log_weight for x in self._hypotheses]) + self._rng.gumbel(size=len(self._hypotheses))
-        drawn = self._hypotheses[int(noisy.argmax())]
-        machine, others = drawn.draw(self._rng)
+        log_chances = np.array([x.log_weight for x in self._hypotheses]) + self._promise
+        drawn = self._hypotheses[int((log_chances + self._rng.gumbel(size=len(log_chances))).argmax())]
+        return self._tables(drawn.draw(self._rng), len(self.data.sample.covariates))
+
+    def _tables(self, fit: Fit, n_covariates: int) -> MachineTables:
+        """In spans, base rewards included."""
+        fit = fit._replace(weights=self.unit * fit.weights)
+        machine, others = fit.machine(), fit.by_factor(n_covariates)[1]
         return machine._replace(reward=machine.reward + self._base.by_pair(others)[:, None, None])
 
     def _learn(self, seen: Observation) -> None:
@@ -129,15 +99,18 @@ class MachinePosterior:
             search.polish(search.best[0].factors, min(STEPS, 2 * STEPS * WORKING_WORDS // len(sample)))
             if search.explained:
                 break
-        self._hypotheses = [Hypothesis(fit, judge.near(fit), self.unit, self._verdicts) for fit in search.best]
+        left = max(self._setting.episodes - len(self.past.words), 0)
+        fits, self._promise = doubts.contenders(
+            search, lambda fits: self._values([self._tables(x, len(covariates)) for x in fits]), left, self._rng
+        )
+        self._hypotheses = [Hypothesis(fit, judge.near(fit), self.unit, self._verdicts) for fit in fits]
         self.data, self._searched, self._surprises = judge.near(search.best[0]), len(scores), 0
         if self._verdicts:
             verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.past.words)))
             alone = Sample.unpooled(list(map(Reading, self.past.words)), verdicts, L, none)
             self.past = self.past._replace(totals=array("d", verdicts + search.best[0].predict(alone)))
         else:
-            errors = scores - search.best[0].predict(Sample.unpooled(self._readings, scores, L, covariates))
-            usual = (math.sqrt(2 * math.log(len(scores))) + 1) * max(search.best[0].error, self.data.noise, NOISE_FLOOR)
-            self.past = self.past._replace(
-                windfalls={self._episodes[n]: errors[n] for n in np.flatnonzero(errors > usual)}
+            leads = doubts.leads(
+                search.best[0], Sample.unpooled(self._readings, scores, L, covariates), self.data.noise
             )
+            self.past = self.past._replace(leads=np.bincount(self._episodes, leads).astype(float))

@@ -47,6 +47,10 @@ class Search:
         self.best = self._whole.leaders(KEPT)
         return own
 
+    def leaders(self, count: int) -> list[Fit]:
+        """A longer list than `best`."""
+        return self._whole.leaders(count)
+
     def anneal(self, start: Factors, steps: int) -> None:
         part = self._informative_part(self.judge.near(self.best[0]))
         fits, shares = _Fits(part), np.minimum(np.geomspace(HOT_WORDS, WORKING_WORDS, steps) / part.count, 1)

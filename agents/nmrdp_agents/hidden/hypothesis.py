@@ -1,0 +1,47 @@
+"""One candidate machine, kept up to date between searches."""
+
+import math
+
+import numpy as np
+
+from gym_nmrdp.arrays import Floats
+from nmrdp_agents.hidden.observations import SURPRISE_DEVIATIONS
+from nmrdp_agents.inference.evidence import NOISE_FLOOR, Fit, Regression
+from nmrdp_agents.inference.sample import Sample
+from nmrdp_agents.inference.search import posterior
+from nmrdp_agents.models.ridge import PROBIT_SPREAD, Ridge
+
+
+class Hypothesis:
+    """A Bayesian regression on the terms of `fit`.
+
+    It works in the units of the scores, one of which is `unit` spans. A weight's prior deviation is one span.
+    """
+
+    def __init__(self, fit: Fit, data: Regression, unit: float, verdicts: bool) -> None:
+        self.fit, self.log_weight, self._verdicts = fit, posterior(fit), verdicts
+        self._deviation = max(math.hypot(data.noise, NOISE_FLOOR), 0.0 if verdicts else fit.error)
+        self._ridge, root = Ridge(len(fit.terms) + 1, (self._deviation * unit) ** 2), np.sqrt(data.sample.weight)
+        self._ridge.add_all(self._inputs(data.sample) * root[:, None], (data.sample.mean - fit.intercept) * root)
+
+    def learn(self, one: Sample) -> bool:
+        """Returns whether the score was a surprise."""
+        inputs, score = self._inputs(one)[0], float(one.mean[0])
+        if self._verdicts:
+            log_chance = self._ridge.add_verdict(inputs, 2 * score - 1, self._deviation, PROBIT_SPREAD)
+            self.log_weight += log_chance
+            return -2 * log_chance > SURPRISE_DEVIATIONS**2
+        whitened, error = self._ridge.whiten(inputs), score - self.fit.intercept - inputs @ self._ridge.estimate()
+        variance = self._deviation**2 * (1 + whitened @ whitened)
+        self.log_weight -= 0.5 * (math.log(variance) + error**2 / variance)
+        self._ridge.add(inputs, score - self.fit.intercept)
+        return bool(abs(error) > SURPRISE_DEVIATIONS * self._deviation)
+
+    def draw(self, rng: np.random.Generator) -> Fit:
+        weights = self._ridge.estimate() + self._deviation * self._ridge.colour(rng.standard_normal(self._ridge.size))
+        return self.fit._replace(weights=weights[:-1])
+
+    def _inputs(self, sample: Sample) -> Floats:
+        inputs = np.ones((len(sample), self._ridge.size))
+        inputs[:, :-1] = sample.features(self.fit.factors)[self.fit.terms].T
+        return inputs
