@@ -118,79 +118,91 @@ def term_nats(offered: int, count: float) -> float:
 
 
 @kernel
-def _eliminate(k: int, term: int, covariances: Floats, factor: Floats, variance: Floats, cross: Floats) -> float:
-    """Add row k of the Cholesky factor, and take the term out of the others. Returns its whitened weight."""
-    root, row = math.sqrt(variance[term]), factor[k]
-    explained = cross[term] / root
-    for j in range(len(row)):
-        row[j] = covariances[j]
-    for i in range(k):
-        share = factor[i, term]
+def _sweep(row: Floats, term: int, others: Floats, variance: Floats, cross: Floats) -> float:
+    """Takes a term into the regression, or out if it is in. Returns the fall in squared error.
+
+    This is the sweep operator on the covariance matrix, of which only the terms' rows, the diagonal (`variance`) and
+    the scores' column (`cross`) are held. For a term, `cross` is then its weight, and `variance` is negative.
+    """
+    pivot, explained = row[term], cross[term]
+    inverse = 1 / pivot
+    for other in others:
+        share = other[term] * inverse
         for j in range(len(row)):
-            row[j] -= share * factor[i, j]
+            other[j] -= share * row[j]
+        other[term] = share if pivot > 0 else -share
     for j in range(len(row)):
-        row[j] /= root
-        variance[j] -= row[j] * row[j]
-        cross[j] -= row[j] * explained
-    return float(explained)
+        variance[j] -= row[j] * row[j] * inverse
+        cross[j] -= row[j] * explained * inverse
+        row[j] *= abs(inverse)
+    row[term], variance[term], cross[term] = -inverse, -inverse, explained * abs(inverse)
+    return float(explained**2 * inverse)
 
 
 @kernel
-def _weights(factor: Floats, terms: Ints, explained: Floats) -> tuple[Floats, Floats]:
-    """The least-squares weights, and how much the squared error would rise without each."""
-    k = len(terms)
-    weights, rise, row = np.zeros(k), np.empty(k), np.empty(k)
-    for i in range(k):
-        spread = 0.0
-        for j in range(i, k):  # row i of the factor's inverse
-            rest = 1.0 if j == i else 0.0
-            for m in range(i, j):
-                rest -= row[m] * factor[m, terms[j]]
-            row[j] = rest / factor[j, terms[j]]
-            weights[i] += row[j] * explained[j]
-            spread += row[j] ** 2
-        rise[i] = weights[i] ** 2 / spread
-    return weights, rise
+def _as_swept(row: Floats, term: int, rows: Floats, terms: Ints) -> None:
+    """Turns the covariances of a new term into its row of the swept matrix."""
+    shares = row[terms]
+    for i in range(len(terms)):
+        for j in range(len(row)):
+            row[j] -= shares[i] * rows[i, j]
+    for i in range(len(terms)):
+        row[terms[i]] = rows[i, term]
+
+
+@kernel
+def _strongest(variance: Floats, cross: Floats, raw_squares: Floats, sign: float) -> tuple[int, float]:
+    """The feature that would cut the squared error most, and by how much, with a weight not against `sign`."""
+    term, gain = -1, 0.0
+    for j in range(len(cross)):  # of equals the first wins, so an edge is preferred to anything else
+        stronger = cross[j] ** 2 > (1 + 1e-9) * gain * variance[j]
+        if stronger and variance[j] > 1e-9 * raw_squares[j] and sign * cross[j] >= 0:
+            term, gain = j, cross[j] ** 2 / variance[j]
+    return term, gain
 
 
 @kernel
 def _select(
-    features: Counts, weight: Floats, weighted_scores: Floats, count: float, all_squares: float, least: float
+    features: Counts, weight: Floats, weighted_scores: Floats, count: float, squares: float, least: float
 ) -> tuple[float, float, Ints, Floats, float]:
+    """What enters a state leaves it, so many sets of edges give the same totals. A greedy choice tends to find a
+    long one, which takes back with some terms what it paid with others. So terms of the first one's sign go first."""
     d, most = len(features), min(MAX_TERMS, len(features), int(count) - 1)
     sums = _sums(features, weight, weighted_scores)
-    covariances, factor = np.empty((most, d)), np.empty((most, d))
-    terms, explained = np.empty(most, np.int64), np.empty(most)
-    variance, cross, squares = sums[1] - sums[0] ** 2 / count, sums[2].copy(), all_squares
-    k, kept, kept_squares, best = 0, 0, squares, _evidence(squares, 0, count, d, least)
-    while k < most and k - kept <= 1 and squares > 1e-3 * NOISE_FLOOR**2:
-        term, gain = -1, 0.0
-        for j in range(d):  # of equals the first wins, so an edge is preferred to anything else
-            if variance[j] > 1e-9 * sums[1, j] and cross[j] ** 2 > (1 + 1e-9) * gain * variance[j]:
-                term, gain = j, cross[j] ** 2 / variance[j]
-        squares = max(squares - gain, 0.0)
-        evidence = _evidence(squares, k + 1, count, d, least)
-        if term < 0 or (evidence <= best and k > kept):  # one feature is tried past the best set: some help in pairs
+    rows, terms = np.empty((most, d)), np.empty(most, np.int64)
+    variance, cross = sums[1] - sums[0] ** 2 / count, sums[2].copy()
+    best, kept_squares, kept, weights = _evidence(squares, 0, count, d, least), squares, terms[:0].copy(), np.zeros(0)
+    k, sign, in_vain = 0, 0.0, 0
+    while k < most and in_vain < 2 and squares > 1e-3 * NOISE_FLOOR**2:
+        term, gain = _strongest(variance, cross, sums[1], sign)
+        if _evidence(max(squares - gain, 0.0), k + 1, count, d, least) <= best:
+            term, gain = _strongest(variance, cross, sums[1], 0.0)
+        # One feature is tried past the best set: some help in pairs.
+        if term < 0 or (in_vain and _evidence(max(squares - gain, 0.0), k + 1, count, d, least) <= best):
             break
-        _covariances(features, weight, sums, count, term, covariances[k])
-        terms[k], explained[k] = term, _eliminate(k, term, covariances[k], factor, variance, cross)
-        k += 1
-        if evidence > best:
-            kept, kept_squares, best = k, squares, evidence
-
-    weights, rise = _weights(factor, terms[:kept], explained)
-    while kept > 1 and _evidence(kept_squares + rise.min(), kept - 1, count, d, least) > best:
-        kept, kept_squares = kept - 1, kept_squares + rise.min()
-        best = _evidence(kept_squares, kept, count, d, least)
-        for i in range(rise.argmin(), kept):
-            terms[i] = terms[i + 1]
-            for j in range(d):
-                covariances[i, j] = covariances[i + 1, j]
-        variance, cross = sums[1] - sums[0] ** 2 / count, sums[2].copy()
-        for i in range(kept):
-            explained[i] = _eliminate(i, terms[i], covariances[i], factor, variance, cross)
-        weights, rise = _weights(factor, terms[:kept], explained)
+        _covariances(features, weight, sums, count, term, rows[k])
+        _as_swept(rows[k], term, rows, terms[:k])
+        sign, terms[k] = sign if k else np.sign(cross[term]), term
+        squares, k = max(squares - _sweep(rows[k], term, rows[:k], variance, cross), 0.0), k + 1
+        evidence = _evidence(squares, k, count, d, least)
+        while k > 1:  # drop the terms that the new one has made needless
+            weakest, rise = 0, np.inf
+            for i in range(k - 1):
+                if -(cross[terms[i]] ** 2) / variance[terms[i]] < rise:
+                    weakest, rise = i, -(cross[terms[i]] ** 2) / variance[terms[i]]
+            if _evidence(squares + rise, k - 1, count, d, least) <= evidence:
+                break
+            k, term, row = k - 1, terms[weakest], rows[weakest].copy()
+            for i in range(weakest, k):
+                terms[i] = terms[i + 1]
+                for j in range(d):
+                    rows[i, j] = rows[i + 1, j]
+            squares -= _sweep(row, term, rows[:k], variance, cross)
+            evidence = _evidence(squares, k, count, d, least)
+        in_vain += 1
+        if evidence > best + 1e-6:
+            best, kept_squares, kept, weights, in_vain = evidence, squares, terms[:k].copy(), cross[terms[:k]], 0
     offset = 0.0
-    for i in range(kept):
-        offset += weights[i] * sums[0, terms[i]] / count
-    return best, kept_squares, terms[:kept].copy(), weights, offset
+    for i in range(len(kept)):
+        offset += weights[i] * sums[0, kept[i]] / count
+    return best, kept_squares, kept, weights, offset

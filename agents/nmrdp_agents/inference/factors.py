@@ -38,9 +38,12 @@ def rewards(weights: Floats, factors: Factors) -> tuple[list[Floats], Floats]:
     """What weights on `Sample.features` stand for: each factor's edge rewards with `final` as a last column
     [U, L + 1], and the weights left over. The first factor gets the rewards that need no state."""
     L, paid = factors[0].shape[1], []
-    for U in map(len, factors):
-        own, weights = weights[: U * (L + 2)].reshape(L + 2, U), weights[U * (L + 2) :]
-        paid.append(np.column_stack([own[:L].reshape(U, L) + own[L + 1, :, None], own[L]]))
+    for table in factors:
+        U = len(table)
+        own, moving, weights = np.split(weights, [U * (L + 2), U * (L + 2) + L])
+        own = own.reshape(L + 2, U)
+        edges = own[:L].reshape(U, L) + own[L + 1, :, None] + moving * (table != np.arange(U)[:, None])
+        paid.append(np.column_stack([edges, own[L]]))
     paid[0][:, :L] += weights[0] + weights[1 : L + 1]
     return paid, weights[L + 1 :]
 
@@ -48,4 +51,4 @@ def rewards(weights: Floats, factors: Factors) -> tuple[list[Floats], Floats]:
 def n_features(factors: Factors) -> int:
     """Without the covariates."""
     L = factors[0].shape[1]
-    return int(sum(map(len, factors)) * (L + 2) + 1 + L)
+    return int(sum(map(len, factors)) * (L + 2) + len(factors) * L + 1 + L)

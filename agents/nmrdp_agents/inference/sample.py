@@ -82,8 +82,8 @@ class Sample:
         return len(self.readings)
 
     def features(self, factors: Factors) -> Counts:
-        """For each reading [d, N]. Of each factor: the uses of each edge, the state reached and the steps from each
-        state. Then its length, the count of each label, and the covariates."""
+        """For each reading [d, N]. Of each factor: the uses of each edge, the state reached, the steps from each
+        state and the moves that each label makes. Then its length, the count of each label, and the covariates."""
         features, at = np.zeros((n_features(factors) + len(self.covariates), len(self)), np.float32), 0
         for table in factors:
             at += _count(table, *self._runs, features[at:])
@@ -91,7 +91,7 @@ class Sample:
         return features
 
     def check_room_for(self, n_states: int) -> None:
-        size = n_states * (self.n_labels + 2) + len(self._shared)
+        size = n_states * (self.n_labels + 2) + self.n_labels + len(self._shared)
         checks.fits_in_memory("the edge counts of every word", size, len(self), itemsize=4)
 
 
@@ -149,7 +149,11 @@ def _count(
         features[U * L + row[k] // np.uint32(L), k if k < N else k - N] += ends[k] if k < N else -ends[k]
     for u in range(U):
         steps = features[U * L + U + u]
-        for uses in features[u * L : (u + 1) * L]:
+        for x in range(L):
+            uses, moving = features[u * L + x], features[U * (L + 2) + x]
             for k in range(len(steps)):
                 steps[k] += uses[k]
-    return int(U * (L + 2))
+            if next_state[u, x] != u:
+                for k in range(len(steps)):
+                    moving[k] += uses[k]
+    return int(U * (L + 2) + L)
