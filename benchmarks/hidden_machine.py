@@ -105,6 +105,7 @@ ABLATIONS = {
     "sums of machines": partial(patch.object, moves, "goal", lambda L, draws: np.zeros((1, L), np.int64)),
     "all machines but the best": partial(patch.object, search, "KEPT", 1),
     "the product with a flag": partial(patch.object, search, "_pruned", lambda _, which, fit, data: fit.factors[which]),
+    "commuting and inheriting edges": partial(patch.object, moves, "MOVES", moves.COMMUTE),
     "the cold walk on all the data": partial(patch.object, search.Search, "polish", lambda *_: None),
     "base rewards": partial(patch.object, base_terms, "NEW_TERMS", 0),
 }

@@ -146,6 +146,7 @@ def _improve(
         search.anneal(search.best[0].factors if turn % 2 else search.blank, steps)
         idle = 0 if posterior(search.best[0]) > before + 1 else idle + 1
         if not idle:
+            search.shed_spare_states()
             search.polish(search.best[0].factors, STEPS // 8)
         done = idle >= (PATIENCE // 4 if settled else PATIENCE) or turn == MAX_ROUNDS - 1
         if progress is not None:

@@ -114,6 +114,13 @@ def flagged(next_state: Ints, draws: Floats) -> Ints:
 
 
 @kernel
+def folded(next_state: Ints, one: int, other: int) -> Ints:
+    table = next_state.copy()
+    _fold(table, one, other)
+    return renumbered(table, 0)
+
+
+@kernel
 def _fold(table: Ints, one: int, other: int) -> None:
     """Merge two states, and with them the successors that then must agree."""
     root, pending = np.arange(len(table)), [(one, other)]

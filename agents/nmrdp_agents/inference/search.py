@@ -65,6 +65,17 @@ class Search:
         self._walk(whole, fits, start, [1.0] * steps, 1.0)
         self.consider(fit.factors for fit in fits.leaders(KEPT))
 
+    def shed_spare_states(self) -> None:
+        """Tries every pair of the best machine's states as one. A walk seldom draws the few pairs that gain."""
+        for high in range(max(map(len, self.best[0].factors)) - 1, 0, -1):
+            factors = self.best[0].factors
+            folds = [
+                _tidied([*factors[:which], moves.folded(table, low, high), *factors[which + 1 :]])
+                for which, table in enumerate(factors)
+                for low in range(high * (high < len(table)))
+            ]
+            self.consider([factors, *folds])
+
     def is_cramped(self, steps: int) -> bool:
         """Whether a walk that may use twice the states finds a better machine that needs them."""
         wider = copy.copy(self)
@@ -110,6 +121,10 @@ def _proposed(fit: Fit, data: Regression, move: int, draws: Floats) -> Factors:
         factors[which] = _pruned(moves.flagged(factors[which], draws), which, fit, data)
     else:
         factors[which] = moves.changed(factors[which], move, draws)
+    return _tidied(factors)
+
+
+def _tidied(factors: list[Ints]) -> Factors:
     return tuple(sorted([table for table in factors if len(table) > 1] or factors[:1], key=np.ndarray.tobytes))
 
 
