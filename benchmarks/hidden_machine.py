@@ -48,7 +48,8 @@ def beside_ucbvi_ts(names: list[str]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def seen() -> None:
-    beside_ucbvi_ts([f"{make.__name__} {seed}" for make in families.SEEN for seed in (4, 5)])
+    """New tasks from the families that tuning used."""
+    beside_ucbvi_ts([f"{make.__name__} {seed}" for make in families.SEEN for seed in (5, 6)])
 
 
 def unseen() -> bool:

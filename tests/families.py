@@ -1,6 +1,6 @@
 """Families of hidden machines with 8 to 40 states, each on a slippery 5 by 5 grid with seven marked cells.
 
-A family is a function of a seed. `machine-psrl` was tuned on seeds 0 to 3 of `SEEN`. No choice in it may be made by
+A family is a function of a seed. `machine-psrl` was tuned on seeds 0 to 4 of `SEEN`. No choice in it may be made by
 looking at `UNSEEN`.
 """
 
