@@ -104,7 +104,7 @@ ABLATIONS = {
     "whole episodes of probing": partial(patch.object, conjectures, "STRINGS_A_PROBE", np.inf),
     "the cost of stray labels": _without_stray_costs,
     "sums of machines": partial(patch.object, moves, "goal", lambda L, draws: np.zeros((1, L), np.int64)),
-    "all machines but the best": partial(patch.object, search, "KEPT", 1),
+    "all machines but the best and one rival": partial(patch.object, search, "KEPT", 1),
     "the product with a flag": partial(patch.object, search, "_pruned", lambda _, which, fit, data: fit.factors[which]),
     "commuting and inheriting edges": partial(patch.object, moves, "MOVES", moves.COMMUTE),
     "the cold walk on all the data": partial(patch.object, search.Search, "polish", lambda *_: None),

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_nmrdp import checks
-from gym_nmrdp.arrays import Floats, Ints, inner_kernel, kernel
+from gym_nmrdp.arrays import Floats, Ints
+from gym_nmrdp.kernels import inner_kernel, kernel
 from gym_nmrdp.machine import MachineTables
 from gym_nmrdp.policy import Policy, PolicyTables, check_policy_fits
 from gym_nmrdp.task import NMRDP

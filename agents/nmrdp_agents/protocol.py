@@ -26,7 +26,8 @@ from typing import Any, Protocol, TypeVar, runtime_checkable
 import numpy as np
 
 from gym_nmrdp import checks
-from gym_nmrdp.arrays import Floats, Ints, frozen, kernel
+from gym_nmrdp.arrays import Floats, Ints, frozen
+from gym_nmrdp.kernels import kernel
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import Labelling
 

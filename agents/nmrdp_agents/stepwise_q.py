@@ -12,7 +12,8 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from gym_nmrdp.arrays import Bools, Floats, Ints, inline_kernel, kernel
+from gym_nmrdp.arrays import Bools, Floats, Ints
+from gym_nmrdp.kernels import inline_kernel, kernel
 from gym_nmrdp.machine import RewardMachine
 from gym_nmrdp.policy import Policy
 from nmrdp_agents.planners.stepwise import STOPPED, Replay, Stepwise, greedy

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gym_nmrdp.arrays import Bools, Floats, Ints, inline_kernel, inner_kernel, kernel
+from gym_nmrdp.arrays import Bools, Floats, Ints
 from gym_nmrdp.evaluation import check_policy
+from gym_nmrdp.kernels import inline_kernel, inner_kernel, kernel
 from gym_nmrdp.machine import MachineTables
 from gym_nmrdp.policy import Policy, PolicyTables
 from gym_nmrdp.task import NMRDP

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from gym_nmrdp.arrays import Floats, Immutable, Ints, frozen, kernel
+from gym_nmrdp.arrays import Floats, Immutable, Ints, frozen
 from gym_nmrdp.checks import InputError
+from gym_nmrdp.kernels import kernel
 from gym_nmrdp.machine import MachineTables
 from gym_nmrdp.planning.backup import best_policy
 from gym_nmrdp.policy import Policy

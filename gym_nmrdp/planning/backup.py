@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gym_nmrdp.arrays import Actions, Floats, kernel
+from gym_nmrdp.arrays import Actions, Floats
+from gym_nmrdp.kernels import kernel
 from gym_nmrdp.machine import MachineTables
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import Outcomes

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from gym_nmrdp.arrays import Bools, Floats, kernel
+from gym_nmrdp.arrays import Bools, Floats
+from gym_nmrdp.kernels import kernel
 from gym_nmrdp.machine import MachineTables
 from gym_nmrdp.task import NMRDP
 from gym_nmrdp.world import Outcomes

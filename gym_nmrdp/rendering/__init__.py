@@ -1,1 +1,1 @@
-"""Text and pictures of tasks and machines. All but `text` and `route` load matplotlib."""
+"""Text and pictures of tasks and machines. `text`, `route` and `style` do not load matplotlib."""

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gym_nmrdp.arrays import Actions, Bools, Floats, kernel
+from gym_nmrdp.arrays import Actions, Bools, Floats
+from gym_nmrdp.kernels import kernel
 from gym_nmrdp.machine import MachineTables
 from gym_nmrdp.planning import Solution
 from gym_nmrdp.planning.settled import Settled

@@ -74,7 +74,7 @@ class View:
             if isinstance(stage, HistoryObserver):
                 observations = stage.encode(observations, history)
             else:
-                observations = self._transformed(stage, observations, states, history)
+                observations = self._transformed(stage, observations, states)
         return observations
 
     def memory(self) -> tuple[Ints, Ints]:
@@ -102,7 +102,7 @@ class View:
         flat = gym.spaces.flatten(batch_space(self._space, PROBES), seen) if isinstance(seen, dict | tuple) else seen
         return hashlib.sha256(np.ascontiguousarray(flat, dtype=np.float32).data).hexdigest()
 
-    def _transformed(self, stage: Any, observations: Any, states: Ints, history: History) -> Any:
+    def _transformed(self, stage: Any, observations: Any, states: Ints) -> Any:
         count, space = len(states), stage.observation_space
         each = list(iterate(batch_space(stage.env.observation_space, count), observations))
         if isinstance(stage.env.observation_space, gym.spaces.Discrete):

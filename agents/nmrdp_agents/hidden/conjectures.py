@@ -13,23 +13,20 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gym_nmrdp.arrays import Bools, Floats, Ints, kernel
+from gym_nmrdp.arrays import Bools, Floats, Ints
 from nmrdp_agents.hidden.background import background_label
 from nmrdp_agents.hidden.machine_posterior import Past
 from nmrdp_agents.hidden.probes import Probe
+from nmrdp_agents.hidden.tally import LONGEST_STRING, SLOTS, Tally, count_strings, testing_words
 from nmrdp_agents.inference.search import KEPT
 from nmrdp_agents.protocol import Setting
 
-LONGEST_STRING, LONGEST_WORD = 4, 16
+LONGEST_WORD = 16
 STRINGS_A_PROBE = 160  # about how many of the longest strings a whole episode tests, gaps allowed
 STAKE = 0.15  # spans, times the square root of the episodes left over those played
 VARIED = EXTENDED = 1 / 3  # the shares of probes that vary a good episode, and that go on from the end of one
-SURE_LEAD = 0.15  # spans: a lead this large is always followed up, and a smaller one by the square of its share
-SLOTS = 2**18 - 5  # strings are counted by their hash
-
-Tally = NDArray[np.int32]
+SURE_LEAD = 0.15  # spans: a fresh lead this large is followed up at once, early in a run
 
 
 class Conjectures:
@@ -47,17 +44,17 @@ class Conjectures:
     def probe(self, table: Ints, past: Past) -> Probe:
         """For the machine with these transitions."""
         setting, rng, played = self._setting, self._rng, len(past.words)
-        tally, offered = self._record(table, past.words)
+        tally, picked = self._record(table, past.words)
         luck = rng.random((len(table), min(LONGEST_WORD, setting.horizon), len(self._letters)))
         luck[:, rng.geometric(1 / LONGEST_STRING) :, _resets(table)[self._letters]] = 0
-        candidates, weights = _words(tally, table, self._letters, luck)
+        candidates, weights = testing_words(tally, table, self._letters, luck)
         stake = STAKE * math.sqrt(max(setting.episodes - played, 1) / (played + 1))
         kind, good = rng.random(), self._good(past)
         if kind < EXTENDED:  # time is left over where a good episode ends, and the task may go on from there
             state = functools.reduce(lambda u, label: int(table[u, label]), good, 0)
-        else:  # a state that is offered in vain, as one out of reach is, must make way for the others
-            state = int((weights.sum(axis=1) / offered).argmax())
-            offered[state] += 1
+        else:  # a state that is picked in vain, as one out of reach is, must make way for the others
+            state = int((weights.sum(axis=1) / picked).argmax())
+            picked[state] += 1
         word, pay = candidates[state], stake * weights[state]
         lucky = self._lead(past.leads, 1 - played / setting.episodes)
         if lucky is not None or kind > 1 - VARIED:
@@ -71,16 +68,16 @@ class Conjectures:
         return Probe(state, word, pay, stray)
 
     def _record(self, table: Ints, words: Sequence[bytes]) -> tuple[Tally, Floats]:
-        """How often each string was seen, and each state offered."""
+        """How often each string was seen, and each state picked."""
         key = table.tobytes()
         if key not in self._records:
             self._records[key] = np.zeros(SLOTS, np.int32), np.ones(len(table)), 0
-        tally, offered, counted = self._records.pop(key)
-        self._records = {**dict(list(self._records.items())[-KEPT:]), key: (tally, offered, len(words))}
+        tally, picked, counted = self._records.pop(key)
+        self._records = {**dict(list(self._records.items())[-KEPT:]), key: (tally, picked, len(words))}
         fresh = words[counted:]
         spelled = np.frombuffer(b"".join(fresh), np.uint8).reshape(len(fresh), self._setting.horizon)
-        _count(tally, table, spelled, self.is_background)
-        return tally, offered
+        count_strings(tally, table, spelled, self.is_background)
+        return tally, picked
 
     def _lead(self, leads: Floats, left: float) -> int | None:
         """An episode to follow up, if any. `left` is the share of the run that could still gain from it."""
@@ -109,53 +106,3 @@ class Conjectures:
 def _resets(table: Ints) -> Bools:
     """The labels that forget everything. Late in a word they would undo what it has begun."""
     return np.asarray((table == table[0]).all(axis=0) & (len(table) > 2))
-
-
-@kernel
-def _slot(state: int, word: Ints, start: int, stop: int) -> int:
-    slot = state
-    for i in range(start, stop):
-        slot = (slot * 8209 + word[i] + 1) * 257 % SLOTS
-    return slot
-
-
-@kernel
-def _note(tally: Tally, states: Ints, word: Ints, stop: int, times: int) -> None:
-    for start in range(max(stop - LONGEST_STRING, 0), stop):
-        tally[_slot(states[start], word, start, stop)] += times
-
-
-@kernel
-def _count(tally: Tally, table: Ints, spelled: NDArray[np.uint8], is_background: Bools) -> None:
-    word, states = np.empty(spelled.shape[1], np.int64), np.empty(spelled.shape[1], np.int64)
-    for labels in spelled:
-        state, length = 0, 0
-        for label in labels:
-            if not is_background[label]:
-                word[length], states[length] = label, state
-                length += 1
-                _note(tally, states, word, length, 1)
-            state = table[state, label]
-
-
-@kernel
-def _words(tally: Tally, table: Ints, letters: Ints, luck: Floats) -> tuple[Ints, Floats]:
-    """A word from each state, and the weight that each of its letters tests. Letters are taken greedily, with luck."""
-    U, length, L = luck.shape
-    words, weights, states = np.empty((U, length), np.int64), np.zeros((U, length)), np.empty(length + 1, np.int64)
-    for u in range(U):
-        word, states[0] = words[u], u
-        for i in range(length):
-            best, chosen = -1.0, 0
-            for k in range(L):
-                word[i], weight = letters[k], 0.0
-                for start in range(max(i + 1 - LONGEST_STRING, 0), i + 1):
-                    still_open = 1 / (1 + tally[_slot(states[start], word, start, i + 1)])
-                    weight += still_open / L ** (i + 1 - start)
-                if weight * luck[u, i, k] > best:
-                    best, chosen, weights[u, i] = weight * luck[u, i, k], letters[k], weight
-            word[i], states[i + 1] = chosen, table[states[i], chosen]
-            _note(tally, states, word, i + 1, 1)
-        for i in range(length):
-            _note(tally, states, word, i + 1, -1)
-    return words, weights

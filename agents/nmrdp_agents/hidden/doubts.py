@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from gym_nmrdp.arrays import Floats
-from nmrdp_agents.inference.evidence import NOISE_FLOOR, Fit
+from nmrdp_agents.inference.evidence import Fit
 from nmrdp_agents.inference.factors import Factors
 from nmrdp_agents.inference.moves import renumbered
 from nmrdp_agents.inference.sample import Sample
 from nmrdp_agents.inference.search import Search, posterior
+from nmrdp_agents.inference.stepwise import NOISE_FLOOR
 
 RIVALS = 64
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from gym_nmrdp.arrays import Floats
 from nmrdp_agents.hidden.observations import SURPRISE_DEVIATIONS
-from nmrdp_agents.inference.evidence import NOISE_FLOOR, Fit, Regression
+from nmrdp_agents.inference.evidence import Fit, Regression
 from nmrdp_agents.inference.sample import Sample
 from nmrdp_agents.inference.search import posterior
+from nmrdp_agents.inference.stepwise import NOISE_FLOOR
 from nmrdp_agents.models.ridge import PROBIT_SPREAD, Ridge
 
 
@@ -28,7 +29,8 @@ class Hypothesis:
         """Returns whether the score was a surprise."""
         inputs, score = self._inputs(one)[0], float(one.mean[0])
         if self._verdicts:
-            log_chance = self._ridge.add_verdict(inputs, 2 * score - 1, self._deviation, PROBIT_SPREAD)
+            verdict, offset = 2 * score - 1, self.fit.intercept
+            log_chance = self._ridge.add_verdict(inputs, verdict, self._deviation, PROBIT_SPREAD, offset)
             self.log_weight += log_chance
             return -2 * log_chance > SURPRISE_DEVIATIONS**2
         whitened, error = self._ridge.whiten(inputs), score - self.fit.intercept - inputs @ self._ridge.estimate()

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_nmrdp.arrays import Floats, Ints
-from nmrdp_agents.inference.evidence import NOISE_FLOOR
 from nmrdp_agents.inference.sample import Reading
+from nmrdp_agents.inference.stepwise import NOISE_FLOOR
 from nmrdp_agents.protocol import Episode, Setting
 
 SURPRISE_DEVIATIONS = 3.0

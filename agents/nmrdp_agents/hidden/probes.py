@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym_nmrdp.arrays import Bools, Floats, Ints, kernel
+from gym_nmrdp.arrays import Bools, Floats, Ints
+from gym_nmrdp.kernels import kernel
 from gym_nmrdp.machine import MachineTables
 
 

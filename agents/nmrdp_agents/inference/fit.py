@@ -1,7 +1,6 @@
 """`fit_machine`: the small reward machine that best explains a score for each word."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,33 +8,17 @@ from numpy.typing import ArrayLike
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.machine import MachineTables, RewardMachine
-from nmrdp_agents.inference.evidence import Fit, Regression, grain_of, term_nats
-from nmrdp_agents.inference.factors import description, product, size
+from nmrdp_agents.inference.evidence import Fit, Regression, grain_of
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.merging import PrefixTree
+from nmrdp_agents.inference.rounds import MAX_STATES, Progress, improve
 from nmrdp_agents.inference.sample import MAX_LABELS, Reading, Sample
-from nmrdp_agents.inference.search import HEADROOM, Search, posterior
+from nmrdp_agents.inference.search import Search
+from nmrdp_agents.inference.stepwise import term_nats
 
 LINKS = ("identity", "logistic")
-MAX_STATES, MAX_ALPHABET, MAX_ROUNDS = 256, 100_000, 60
-STEPS = 2000  # of the first round's walk; later ones are longer
-MERGES = 8  # a round merges states this often
-NEARLY_EXACT = 0.15  # errors this small may be the machine's own, so merges that trust every score go on
-FEW_STATES = 8  # the walk finds machines this small without help
+MAX_ALPHABET = 100_000
 ROUNDING = 1e-14  # scores that differ by less than this share of their size are equal
-PATIENCE = 10  # rounds with no gain end the search
-
-
-class Standing(NamedTuple):
-    """A search after some rounds. `limited` says that `max_states` may be in its way: the scores are not explained,
-    and the best machine has that many states or a larger one did better."""
-
-    rounds: int
-    states: int
-    limited: bool
-
-
-Progress = Callable[[Standing], object]
 
 
 def fit_machine(
@@ -81,11 +64,12 @@ def fit_machine(
         scores = np.where(turned, logistic - scores, scores)
     if np.ptp(scores) <= ROUNDING * np.abs(scores).max():
         scores = np.full_like(scores, scores[0])
-    unit = 1.0 if logistic or not np.ptp(scores) else float(np.ptp(scores) * np.std(scores / np.ptp(scores)))
+    spread = np.ptp(scores) * np.std(scores / np.ptp(scores)) if np.ptp(scores) else abs(scores[0])
+    unit = 1.0 if logistic or not spread else float(spread)
     sample = Sample.of(readings, scores / unit, max(len(labels), 1))
     search = Search(Logistic(sample) if logistic else Regression(sample, 0.0, grain_of(scores / unit)), max_states, rng)
     if max_states > 1 and len(sample) > 1 and len(labels):
-        _improve(search, PrefixTree(sample) if pairs is None else None, max_states, rng, progress)
+        improve(search, PrefixTree(sample) if pairs is None else None, max_states, rng, progress)
     table, edges, final = readable_machine(search.best[0], search.judge.near(search.best[0]))
     U = len(final)
     next_state, reward = np.repeat(np.arange(U)[:, None], n_labels, axis=1), np.zeros((U, n_labels))
@@ -119,44 +103,6 @@ def _coded(words: Iterable[Sequence[int] | Ints], n_labels: int) -> tuple[list[b
     code = np.zeros(n_labels, dtype=np.uint8)
     code[labels] = np.arange(len(labels))
     return [code[word].tobytes() for word in arrays], labels
-
-
-def _improve(
-    search: Search, tree: PrefixTree | None, max_states: int, rng: np.random.Generator, progress: Progress | None
-) -> None:
-    """Each round merges states afresh, while that is of use, and walks from the best machine or from none."""
-    idle, merging, beyond = 0, False, -np.inf
-    alike = np.unique(search.judge.sample.mean, return_counts=True)[1]
-    score_nats = alike @ np.log(alike.sum() / alike)
-    for turn in range(MAX_ROUNDS):
-        before = posterior(search.best[0])
-        if tree is not None and (merging or turn < 3):
-            if turn == 0 or search.best[0].error < NEARLY_EXACT:
-                search.consider(tree.merged(max_states, rng, trusting=True) for _ in range(MERGES))
-            if not search.explained:
-                merged = search.consider(tree.merged(max_states, rng, trusting=False) for _ in range(MERGES))
-                search.polish(merged.factors, STEPS // 4)
-            merging = size(search.best[0].factors) > FEW_STATES
-            if turn == 0 and not search.explained and max_states < MAX_STATES // HEADROOM:
-                larger = tree.merged(min(HEADROOM * max_states, MAX_STATES // HEADROOM), rng, trusting=True)
-                beyond = posterior(search.judge.fit(larger))
-        # State merging can explain any scores, so that counts only if the machine is far shorter than they are.
-        settled = search.explained and 2 * description(search.best[0].factors) < score_nats
-        steps = STEPS // 4 if settled else STEPS * min(1 + turn // 2, 8)
-        search.anneal(search.best[0].factors if turn % 2 else search.blank, steps)
-        idle = 0 if posterior(search.best[0]) > before + 1 else idle + 1
-        if not idle:
-            search.shed_spare_states()
-            search.polish(search.best[0].factors, STEPS // 8)
-        done = idle >= (PATIENCE // 4 if settled else PATIENCE) or turn == MAX_ROUNDS - 1
-        if progress is not None:
-            best = search.best[0]
-            limited = not search.explained and (
-                size(best.factors) == max_states or beyond > posterior(best) or (done and search.is_cramped(2 * STEPS))
-            )
-            progress(Standing(turn + 1, len(product(best.factors)[0]), limited))
-        if done:
-            break
 
 
 def readable_machine(fit: Fit, data: Regression) -> MachineTables:

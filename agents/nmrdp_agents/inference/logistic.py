@@ -6,9 +6,10 @@ import numpy as np
 import scipy.special
 
 from gym_nmrdp.arrays import Floats
-from nmrdp_agents.inference.evidence import Fit, Regression, term_nats
+from nmrdp_agents.inference.evidence import Fit, Regression
 from nmrdp_agents.inference.factors import Factors
 from nmrdp_agents.inference.sample import Sample
+from nmrdp_agents.inference.stepwise import term_nats
 
 PRIOR_LOGITS = 30.0  # a weight's deviation, which keeps it finite where the scores can be told apart without error
 LEAST_CURVATURE = 0.02  # otherwise a confident mistake would look as if it could be mended for nothing

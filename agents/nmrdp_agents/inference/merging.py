@@ -9,7 +9,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_nmrdp.arrays import Floats, Ints, kernel
+from gym_nmrdp.arrays import Floats, Ints
+from gym_nmrdp.kernels import kernel
 from nmrdp_agents.inference.factors import Factors
 from nmrdp_agents.inference.moves import renumbered
 from nmrdp_agents.inference.sample import Sample

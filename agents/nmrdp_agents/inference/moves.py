@@ -3,11 +3,12 @@ so that equal machines have equal tables."""
 
 import numpy as np
 
-from gym_nmrdp.arrays import Floats, Ints, kernel
+from gym_nmrdp.arrays import Floats, Ints
+from gym_nmrdp.kernels import kernel
 
 DRAWS = 6  # uniform numbers for one change
 
-MOVES = 16  # the first three need more than one table, and `changed` makes the others
+MOVES = 16  # the search makes the first three, and `changed` the others
 FLAG, GOAL, JOIN, REDIRECT, LOOP, SWAP, MERGE, FOLD = range(8)
 COLUMN, RESTART, SPLIT, BEFORE, AFTER, DELAY, COMMUTE, INHERIT = range(8, MOVES)
 

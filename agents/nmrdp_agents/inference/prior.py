@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from gym_nmrdp.arrays import Ints, kernel
+from gym_nmrdp.arrays import Ints
+from gym_nmrdp.kernels import kernel
 
 LOOP, COMMUTES, AS_PARENT, AS_BEFORE, NEW, OTHER = range(6)
 STATE_NATS = 2.0

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_nmrdp import checks
-from gym_nmrdp.arrays import Floats, Ints, kernel
+from gym_nmrdp.arrays import Floats, Ints
+from gym_nmrdp.kernels import kernel
 from nmrdp_agents.inference.factors import Factors, n_features
 
 MAX_LABELS = 256  # a word is held as bytes

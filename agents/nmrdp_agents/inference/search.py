@@ -9,9 +9,10 @@ import numpy as np
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.machine import automata
 from nmrdp_agents.inference import moves
-from nmrdp_agents.inference.evidence import NOISE_FLOOR, Fit, Regression
+from nmrdp_agents.inference.evidence import Fit, Regression
 from nmrdp_agents.inference.factors import Factors, description, product, rewards, size
 from nmrdp_agents.inference.logistic import Logistic
+from nmrdp_agents.inference.stepwise import NOISE_FLOOR
 
 WORKING_WORDS = 400  # a larger sample is searched in parts of this size, and the finds are judged on all of it
 KEPT = 4
@@ -66,7 +67,7 @@ class Search:
         self.consider(fit.factors for fit in fits.leaders(KEPT))
 
     def shed_spare_states(self) -> None:
-        """Tries every pair of the best machine's states as one. A walk seldom draws the few pairs that gain."""
+        """Merges pairs of states in the best machine's factors, in turn. A walk seldom draws the few that gain."""
         for high in range(max(map(len, self.best[0].factors)) - 1, 0, -1):
             factors = self.best[0].factors
             folds = [

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from gym_nmrdp import checks
-from gym_nmrdp.arrays import Floats, Ints, kernel
+from gym_nmrdp.arrays import Floats, Ints
+from gym_nmrdp.kernels import kernel
 from gym_nmrdp.machine import MachineTables
 from gym_nmrdp.policy import Policy, PolicyTables
 from gym_nmrdp.world import Outcomes, World

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from gym_nmrdp.arrays import Floats, kernel
+from gym_nmrdp.arrays import Floats
+from gym_nmrdp.kernels import kernel
 
 
 def optimism_radii(visits: Floats, n_backups: int, delta: float) -> Floats:

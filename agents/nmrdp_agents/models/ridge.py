@@ -6,7 +6,8 @@ import math
 import numpy as np
 from scipy.special import log_ndtr
 
-from gym_nmrdp.arrays import Floats, kernel
+from gym_nmrdp.arrays import Floats
+from gym_nmrdp.kernels import kernel
 
 PROBIT_SPREAD = 1.7  # the normal distribution that is nearest to the logistic has this deviation
 
@@ -21,14 +22,14 @@ class Ridge:
     def add(self, features: Floats, target: float) -> None:
         _rotate_in(self._factor, features, target)
 
-    def add_verdict(self, features: Floats, verdict: float, unit: float, spread: float) -> float:
-        """Learn that x . w plus normal noise of deviation `spread` had the sign `verdict`, where the belief about w
-        has covariance `unit`^2 Lambda^-1. Adds the observation that gives the posterior's exact mean and variance
-        (assumed-density filtering), and returns the log chance that the verdict had."""
+    def add_verdict(self, features: Floats, verdict: float, unit: float, spread: float, offset: float = 0.0) -> float:
+        """Learn that x . w + `offset` + normal noise of deviation `spread` had the sign `verdict`, where the belief
+        about w has covariance `unit`^2 Lambda^-1. Adds the observation that gives the posterior's exact mean and
+        variance (assumed-density filtering), and returns the log chance that the verdict had."""
         whitened, mean = self.whiten(features), float(features @ self.estimate())
         variance = unit**2 * float(whitened @ whitened)
         width = math.sqrt(variance + spread**2)
-        margin = verdict * mean / width
+        margin = verdict * (mean + offset) / width
         log_chance = float(log_ndtr(margin))
         hazard = math.exp(-(margin**2) / 2 - log_chance) / math.sqrt(2 * math.pi)
         shrinkage = hazard * (hazard + margin)

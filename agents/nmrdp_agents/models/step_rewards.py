@@ -8,7 +8,8 @@ the centre (see `Setting`).
 import numpy as np
 
 from gym_nmrdp import checks
-from gym_nmrdp.arrays import Floats, Ints, kernel
+from gym_nmrdp.arrays import Floats, Ints
+from gym_nmrdp.kernels import kernel
 from nmrdp_agents.protocol import Episode, Setting, Structure
 
 # Assumed spread of a cell's rewards beyond the stated noise. Only a base reward that depends on the outcome

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gym_nmrdp.arrays import Ints, kernel
+from gym_nmrdp.arrays import Ints
+from gym_nmrdp.kernels import kernel
 from nmrdp_agents.models.counts import Counts
 from nmrdp_agents.models.step_rewards import StepRewards
 from nmrdp_agents.protocol import Episode, Setting, Structure

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_nmrdp import checks
-from gym_nmrdp.arrays import Actions, Bools, Floats, Ints, borrowing_kernel, inline_kernel, kernel
+from gym_nmrdp.arrays import Actions, Bools, Floats, Ints
+from gym_nmrdp.kernels import borrowing_kernel, inline_kernel, kernel
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import Outcomes
 from nmrdp_agents.models.counts import Counts

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_nmrdp import checks
-from gym_nmrdp.arrays import Actions, Floats, Ints, inner_kernel, kernel
+from gym_nmrdp.arrays import Actions, Floats, Ints
+from gym_nmrdp.kernels import inner_kernel, kernel
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import Outcomes
 from nmrdp_agents.models.counts import Counts

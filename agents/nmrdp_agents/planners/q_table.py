@@ -7,7 +7,8 @@ The dynamics do not depend on the time, so each step updates Q for every number 
 import numpy as np
 
 from gym_nmrdp import checks
-from gym_nmrdp.arrays import Floats, Ints, kernel
+from gym_nmrdp.arrays import Floats, Ints
+from gym_nmrdp.kernels import kernel
 from gym_nmrdp.policy import Policy
 from nmrdp_agents.protocol import Episode, Setting
 

@@ -13,7 +13,7 @@ from nmrdp_baselines.commands.terminal import messages, output, parse_options, p
 from nmrdp_baselines.extras import require
 
 if TYPE_CHECKING:
-    from nmrdp_agents.inference.fit import Standing
+    from nmrdp_agents.inference.rounds import Standing
     from nmrdp_baselines.learning.holdout import Comparison
 
 MODELS = ("machine", "skip", "instance", "embedding")

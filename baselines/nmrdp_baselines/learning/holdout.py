@@ -15,8 +15,8 @@ from gym_nmrdp.alphabet import label_name
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.formats.log_file.episodes import EpisodeLog
 from nmrdp_agents import fit_machine
-from nmrdp_agents.inference.fit import Standing
 from nmrdp_agents.inference.logistic import logistic_weights
+from nmrdp_agents.inference.rounds import Standing
 from nmrdp_agents.inference.sample import MAX_LABELS
 
 MIN_SCORES, HELD_OUT_SHARE = 10, 0.2

@@ -32,6 +32,11 @@ def test_exact_scores_of_any_scale_give_the_machine(scale):
     assert worst_error(found, scale) < 1e-6
 
 
+@pytest.mark.parametrize("score", [3e-12, -2.5, 0, 4e15])
+def test_a_constant_score_of_any_scale_is_kept(score):
+    assert fit_machine([[0], [1]], [score, score], 2).total([0]) == pytest.approx(score, rel=1e-6, abs=0)
+
+
 def test_noise_adds_no_states():
     words, scores = scored(TRUE, 1500)
     found = fit_machine(words, scores + np.random.default_rng(1).normal(0, 0.5, 1500), 3)

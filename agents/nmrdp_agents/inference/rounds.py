@@ -1,0 +1,67 @@
+"""The schedule of a search on a fixed sample: when to merge states, how long to walk, and when to stop."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from nmrdp_agents.inference.factors import description, product, size
+from nmrdp_agents.inference.merging import PrefixTree
+from nmrdp_agents.inference.search import HEADROOM, Search, posterior
+
+MAX_STATES, MAX_ROUNDS = 256, 60
+STEPS = 2000  # of the first round's walk; later ones are longer
+MERGES = 8  # a round merges states this often
+NEARLY_EXACT = 0.15  # errors this small may be the machine's own, so merges that trust every score go on
+FEW_STATES = 8  # the walk finds machines this small without help
+PATIENCE = 10  # rounds with no gain end the search
+
+
+class Standing(NamedTuple):
+    """A search after some rounds. `limited` says that `max_states` may be in its way: the scores are not explained,
+    and the best machine has that many states or a larger one did better."""
+
+    rounds: int
+    states: int
+    limited: bool
+
+
+Progress = Callable[[Standing], object]
+
+
+def improve(
+    search: Search, tree: PrefixTree | None, max_states: int, rng: np.random.Generator, progress: Progress | None
+) -> None:
+    """Each round merges states afresh, while that is of use, and walks from the best machine or from none."""
+    idle, merging, beyond = 0, False, -np.inf
+    alike = np.unique(search.judge.sample.mean, return_counts=True)[1]
+    score_nats = alike @ np.log(alike.sum() / alike)
+    for turn in range(MAX_ROUNDS):
+        before = posterior(search.best[0])
+        if tree is not None and (merging or turn < 3):
+            if turn == 0 or search.best[0].error < NEARLY_EXACT:
+                search.consider(tree.merged(max_states, rng, trusting=True) for _ in range(MERGES))
+            if not search.explained:
+                merged = search.consider(tree.merged(max_states, rng, trusting=False) for _ in range(MERGES))
+                search.polish(merged.factors, STEPS // 4)
+            merging = size(search.best[0].factors) > FEW_STATES
+            if turn == 0 and not search.explained and max_states < MAX_STATES // HEADROOM:
+                larger = tree.merged(min(HEADROOM * max_states, MAX_STATES // HEADROOM), rng, trusting=True)
+                beyond = posterior(search.judge.fit(larger))
+        # State merging can explain any scores, so that counts only if the machine is far shorter than they are.
+        settled = search.explained and 2 * description(search.best[0].factors) < score_nats
+        steps = STEPS // 4 if settled else STEPS * min(1 + turn // 2, 8)
+        search.anneal(search.best[0].factors if turn % 2 else search.blank, steps)
+        idle = 0 if posterior(search.best[0]) > before + 1 else idle + 1
+        if not idle:
+            search.shed_spare_states()
+            search.polish(search.best[0].factors, STEPS // 8)
+        done = idle >= (PATIENCE // 4 if settled else PATIENCE) or turn == MAX_ROUNDS - 1
+        if progress is not None:
+            best = search.best[0]
+            limited = not search.explained and (
+                size(best.factors) == max_states or beyond > posterior(best) or (done and search.is_cramped(2 * STEPS))
+            )
+            progress(Standing(turn + 1, len(product(best.factors)[0]), limited))
+        if done:
+            break
