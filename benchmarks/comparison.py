@@ -1,10 +1,9 @@
-"""The comparison's pictures and tables, from the runs of its three experiment files that results/ holds."""
+"""The comparison's tables and picture, from the runs of its three experiment files that results/ holds."""
 
 import pandas as pd
 
 from common import IMAGES, ROOT, print_table
 from nmrdp_baselines.report import figures, frame, style, tables
-from nmrdp_baselines.report.ranking import write_ranking
 
 NEED_MEMORY = ["Recall", "Orders", "Sequence", "RiverSwim", "Coffee"]
 TASKS = [*NEED_MEMORY, "Office", "Charger", "Lock", "Random"]
@@ -36,10 +35,8 @@ def main() -> None:
     ).reset_index(drop=True)
     print(f"{len(runs)} runs, {runs['seconds'].sum() / 60:.0f} minutes in all\n")
     for feedback, own in runs.groupby("feedback"):
-        ranked = own[own["task"].isin(NEED_MEMORY)]
-        ranking, title = tables.ranking_table(ranked), f"{', '.join(ranked['task'].unique())}: {feedback} feedback"
-        write_ranking(ranking, title, style.Choices(width=6), IMAGES / f"ranking-{feedback}.png")
-        print(f"{title}: regret")
+        ranking = tables.ranking_table(own[own["task"].isin(NEED_MEMORY)])
+        print(f"Regret with {feedback} feedback")
         print_medians(own, "regret", ranking)
         print("Final gaps, in percent of what uniform play loses")
         print_medians(own, "share", ranking)
