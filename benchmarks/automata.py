@@ -1,6 +1,6 @@
 """fit_machine against AALpy's EDSM, on words that a DFA accepts or rejects.
 
-python benchmarks/automata.py            random DFAs, with exact labels and with 3% of them flipped
+python benchmarks/automata.py [--slow]   random DFAs, with exact labels and with 3% of them flipped
 python benchmarks/automata.py FOLDER     Abbadingo samples, with their minimal.csv
 """
 
@@ -25,8 +25,8 @@ CASES = [
     (40, 5, "uniform", 10_000),
     (30, 2, "walks", 2000),
     (50, 2, "walks", 4000),
-    (50, 5, "walks", 6000),
 ]
+SLOW_CASES = [(50, 5, "walks", 6000)]
 ENOUGH = 0.01  # a sample is large enough if EDSM gets at most this share wrong
 FLIPPED, HELD_OUT, MAX_STATES = 0.03, 1500, 96
 
@@ -97,11 +97,11 @@ def random_case(case: tuple[int, int, str, int], seed: int) -> tuple[float, ...]
     return found
 
 
-def random_dfas() -> bool:
-    calls = [(case, seed) for case in CASES for seed in (100, 101)]
+def random_dfas(cases: list[tuple[int, int, str, int]]) -> bool:
+    calls = [(case, seed) for case in cases for seed in (100, 101)]
     found = np.array(in_parallel(random_case, calls))
     rows = (
-        (*case, *(f"{wrong:.1%}, {seconds:.0f} s" * (wrong >= 0).item() for wrong, seconds in own.reshape(3, 2)))
+        (*case, *(f"{wrong:.1%}, {seconds:.1f} s" * (wrong >= 0).item() for wrong, seconds in own.reshape(3, 2)))
         for (case, _), own in zip(calls, found, strict=True)
     )
     print_table(("states", "labels", "words drawn by", "words", "EDSM", "fit_machine", "with 3% flipped"), rows)
@@ -129,4 +129,6 @@ def abbadingo(folder: Path) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(not (abbadingo(Path(sys.argv[1])) if sys.argv[1:] else random_dfas()))
+    if sys.argv[1:] in ([], ["--slow"]):
+        sys.exit(not random_dfas(CASES + SLOW_CASES * len(sys.argv[1:])))
+    sys.exit(not abbadingo(Path(sys.argv[1])))

@@ -40,6 +40,11 @@ def main() -> None:
         print_medians(own, "regret", ranking)
         print("Final gaps, in percent of what uniform play loses")
         print_medians(own, "share", ranking)
+    ours = runs.query("feedback == 'trajectory' and agent == 'machine-psrl'")
+    print_table(
+        ("task", "seeds on which machine-psrl finds the true totals"),
+        ours.groupby("task")["machine_right"].sum().items(),
+    )
     shown = runs.query("feedback == 'trajectory' and task in ('Recall', 'Orders') and agent in @RIVALS")
     figures.write_curves(shown, style.looks(shown), IMAGES / "hidden-machine.png")
 

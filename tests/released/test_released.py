@@ -10,9 +10,11 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
+import typer
 
 from gym_nmrdp import load_task, read_log, read_machine, solve
 from nmrdp_baselines import load_results
+from nmrdp_baselines.cli import app
 from nmrdp_baselines.deep import RewardModel
 
 FOLDER = Path(__file__).parent / "first"
@@ -27,6 +29,12 @@ def test_public_names_keep_their_homes_parameters_and_defaults():
             now = inspect.signature(pkgutil.resolve_name(path)).parameters
             assert list(now)[: len(was["order"])] == list(was["order"]), path
             assert {name: repr(now[name].default) for name in was["defaults"]} == was["defaults"], path
+
+
+@pytest.mark.parametrize("command", EXPECTED["flags"])
+def test_commands_keep_their_flags(command):
+    offered = {flag for option in typer.main.get_command(app).commands[command].params for flag in option.opts}
+    assert set(EXPECTED["flags"][command]) - {"--help"} <= offered
 
 
 @pytest.mark.parametrize("name", EXPECTED["env"])
