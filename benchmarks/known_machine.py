@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from common import in_parallel, print_table, run_parts
+from common import ROOT, in_parallel, print_table, run_parts
 from gym_nmrdp import NMRDP, Policy, make_task
 from gym_nmrdp.env.sampling import play
 from nmrdp_agents import Episode
@@ -46,7 +46,7 @@ def growth() -> None:
         rows.append((agent, *row, ", ".join(f"{total:.0f}" for total in totals.mean(axis=0))))
     for axes, title in zip(all_axes, TITLES, strict=True):
         axes.set(xlabel=title, ylabel="cumulative regret")
-    save(figure, "known-machine")
+    save(figure, "known-machine", ROOT / "results")
     print_table(("agent", *(f"exponent in {x}" for x in ("K", "U", "H", "noise")), "regret at each noise"), rows)
 
 

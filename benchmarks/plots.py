@@ -1,6 +1,7 @@
 """Log-log panels for the studies."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -32,8 +33,9 @@ def draw(axes: Axes, x: Sequence[float], samples: np.ndarray, name: str, look: i
     return "{:.2f} [{:.2f}, {:.2f}]".format(*exponent(np.array(x), samples.T)).replace(" [nan, nan]", "")
 
 
-def save(figure: Figure, name: str) -> None:
+def save(figure: Figure, name: str, folder: Path = IMAGES) -> None:
     """With one legend for all the panels."""
     lines = {line.get_label(): line for axes in figure.axes for line in axes.get_lines()}
     figure.legend(lines.values(), lines, loc="outside lower center", ncols=4, frameon=False)
-    figure.savefig(IMAGES / f"{name}.png", dpi=100)
+    folder.mkdir(exist_ok=True)
+    figure.savefig(folder / f"{name}.png", dpi=100)
