@@ -42,10 +42,11 @@ def observations(
 
 def _cuts(rewards: Floats, noise: float, rng: np.random.Generator) -> list[int]:
     """One step whose reward stands out is scored alone, and the stretches before and after it as wholes. Scoring
-    every step would make the sample H times as large, with little more in it."""
+    every step would make the sample H times as large, with little more in it. If none stands out, any step is taken:
+    or else being scored alone would itself seem to pay."""
     unusual = np.flatnonzero(np.abs(rewards - np.median(rewards)) > SURPRISE_DEVIATIONS * noise + NOISE_FLOOR)
-    step = int(rng.choice(unusual)) if len(unusual) else 0
-    return sorted({0, step, step + bool(len(unusual)), len(rewards)})
+    step = int(rng.choice(unusual if len(unusual) else len(rewards)))
+    return sorted({0, step, step + 1, len(rewards)})
 
 
 def _word(episode: Episode) -> bytes:

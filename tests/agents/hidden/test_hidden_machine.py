@@ -56,6 +56,11 @@ def test_step_rewards_help_machine_psrl():
     assert by_step.total < 0.7 * by_total.total
 
 
+def test_a_reward_on_the_last_step_is_put_down_to_the_word_before_it():
+    result = run("machine-psrl", "NMRDP-Lock-v0", 400, 0, "step", reward_range=(-0.5, 1.5))
+    assert share_lost(result) < 0.05
+
+
 def test_window_ts_learns_a_reward_that_fits_its_window():
     assert share_lost(run("window-ts", make_task(SEQUENCE, sequence="ab"), 800, 0, "trajectory")) < 0.05
 
