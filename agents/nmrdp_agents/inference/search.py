@@ -73,7 +73,8 @@ class Search:
             folds = [
                 _tidied([*factors[:which], moves.folded(table, low, high), *factors[which + 1 :]])
                 for which, table in enumerate(factors)
-                for low in range(high * (high < len(table)))
+                if high < len(table)
+                for low in range(high)
             ]
             self.consider([factors, *folds])
 
