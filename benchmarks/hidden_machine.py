@@ -12,18 +12,21 @@ from common import ROOT, check, in_parallel, print_table, run_parts
 from gym_nmrdp import make_task
 from nmrdp_agents import machine_psrl
 from nmrdp_agents.hidden import base_terms, conjectures
+from nmrdp_agents.hidden.challenger import Challenger
 from nmrdp_agents.inference import moves, search
 from nmrdp_baselines import run
 
 sys.path.append(str(ROOT / "tests"))
 import families
 import hard_tasks
+from unseen_families import UNSEEN
 
 
 def task_named(name: str):
     """A built-in task, one of hard_tasks.py, or a family and a seed."""
     kind, *seed = name.split()
-    make = getattr(families, kind, None) or getattr(hard_tasks, kind, partial(make_task, f"NMRDP-{kind}-v0"))
+    makers = vars(hard_tasks) | {make.__name__: make for make in (*families.SEEN, *UNSEEN)}
+    make = makers.get(kind, partial(make_task, f"NMRDP-{kind}-v0"))
     return make(*map(int, seed))
 
 
@@ -53,7 +56,7 @@ def seen() -> None:
 
 
 def unseen() -> bool:
-    ratios, gaps = beside_ucbvi_ts([f"{make.__name__} {seed}" for make in families.UNSEEN for seed in range(4)])
+    ratios, gaps = beside_ucbvi_ts([f"{make.__name__} {seed}" for make in UNSEEN for seed in range(4)])
     met = [check("worst final gap", gaps.max(), at_most=0.02), check("median ratio", np.median(ratios), at_most=2.5)]
     return all([*met, check("worst ratio", ratios.max(), at_most=6)])
 
@@ -91,6 +94,11 @@ def _without_avoiding_resets():
     return patch.object(conjectures, "_resets", lambda table: np.zeros(table.shape[1], bool))
 
 
+def _without_blocks():
+    usual = search._proposed
+    return patch.object(search, "_proposed", lambda *change: tuple(map(moves.unblocked, usual(*change))))
+
+
 ABLATIONS = {
     "nothing": ExitStack,
     "probes": partial(patch.object, machine_psrl, "with_probe", lambda probe, machine, lenient: machine),
@@ -105,7 +113,8 @@ ABLATIONS = {
     "the cost of stray labels": _without_stray_costs,
     "sums of machines": partial(patch.object, moves, "goal", lambda L, draws: np.zeros((1, L), np.int64)),
     "all machines but the best and one rival": partial(patch.object, search, "KEPT", 1),
-    "the product with a flag": partial(patch.object, search, "_pruned", lambda _, which, fit, data: fit.factors[which]),
+    "blocked labels": _without_blocks,
+    "starting over": partial(patch.object, Challenger, "advance", lambda _, search, search_on: search.climb()),
     "commuting and inheriting edges": partial(patch.object, moves, "MOVES", moves.COMMUTE),
     "the cold walk on all the data": partial(patch.object, search.Search, "polish", lambda *_: None),
     "base rewards": partial(patch.object, base_terms, "NEW_TERMS", 0),

@@ -1,7 +1,6 @@
 """Families of hidden machines with 8 to 40 states, each on a slippery 5 by 5 grid with seven marked cells.
 
-A family is a function of a seed. `machine-psrl` was tuned on seeds 0 to 4 of `SEEN`. No choice in it may be made by
-looking at `UNSEEN`.
+A family is a function of a seed. `machine-psrl` was tuned on seeds 0 to 4 of these. unseen_families.py holds others.
 """
 
 import numpy as np
@@ -224,7 +223,7 @@ def locks(rng):
 
 
 SEEN = partial_order, any_order, counter, random_table, milestones, stack, product, workshop, modes, guarded
-UNSEEN = queue, tech_tree, locks
+SEEN += queue, tech_tree, locks
 
 
 def twice_the_range(task):

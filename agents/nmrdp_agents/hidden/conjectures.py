@@ -23,7 +23,7 @@ from nmrdp_agents.inference.search import KEPT
 from nmrdp_agents.protocol import Setting
 
 LONGEST_WORD = 16
-STRINGS_A_PROBE = 160  # about how many of the longest strings a whole episode tests, gaps allowed
+STRINGS_A_PROBE = 700  # about how many strings of five labels a whole episode tests, gaps allowed
 STAKE = 0.15  # spans, times the square root of the episodes left over those played
 VARIED = EXTENDED = 1 / 3  # the shares of probes that vary a good episode, and that go on from the end of one
 SURE_LEAD = 0.15  # spans: a fresh lead this large is followed up at once, early in a run
@@ -37,8 +37,8 @@ class Conjectures:
         self._letters = shown[~self.is_background[shown]].astype(np.int64)
         self._records: dict[bytes, tuple[Tally, Floats, int]] = {}  # of the machines drawn of late
         # Episode k goes wholly to its probe with this chance over k. Many labels need many such episodes.
-        strings = len(self._letters) ** LONGEST_STRING
-        self._all_in = min(strings / STRINGS_A_PROBE, STAKE * math.sqrt(setting.episodes))
+        strings = len(self._letters) ** (LONGEST_STRING + 1)
+        self._all_in = min(strings / STRINGS_A_PROBE, math.sqrt(setting.episodes) / 3)
         self._followed = np.zeros(0)
 
     def probe(self, table: Ints, past: Past) -> Probe:
@@ -47,24 +47,25 @@ class Conjectures:
         tally, picked = self._record(table, past.words)
         luck = rng.random((len(table), min(LONGEST_WORD, setting.horizon), len(self._letters)))
         luck[:, rng.geometric(1 / LONGEST_STRING) :, _resets(table)[self._letters]] = 0
-        candidates, weights = testing_words(tally, table, self._letters, luck)
+        strict = bool(rng.integers(2))
+        candidates, weights = testing_words(tally, table, self._letters, luck, strict)
         stake = STAKE * math.sqrt(max(setting.episodes - played, 1) / (played + 1))
-        kind, good = rng.random(), self._good(past)
+        kind, good, left = rng.random(), self._good(past), 1 - played / setting.episodes
         if kind < EXTENDED:  # time is left over where a good episode ends, and the task may go on from there
             state = functools.reduce(lambda u, label: int(table[u, label]), good, 0)
         else:  # a state that is picked in vain, as one out of reach is, must make way for the others
             state = int((weights.sum(axis=1) / picked).argmax())
             picked[state] += 1
         word, pay = candidates[state], stake * weights[state]
-        lucky = self._lead(past.leads, 1 - played / setting.episodes)
+        lucky = self._lead(past.leads, left)
         if lucky is not None or kind > 1 - VARIED:
-            varied = self._varied(good if lucky is None else past.words[lucky])
+            varied = self._varied(_without_idling(good, table) if lucky is None else past.words[lucky])
             state, word = -1, np.append(varied, word[len(varied) :])
             pay = np.append(np.full(len(varied), pay.mean() if lucky is None else 1.0), pay[len(varied) :])
-        if rng.random() * played < self._all_in:
+        if rng.random() * played < self._all_in * left:
             pay = np.ones(len(word))  # a span, which is all that a step can be worth
         stray = np.zeros(setting.n_labels)
-        stray[self._letters] = rng.integers(2) * pay.mean()
+        stray[self._letters] = strict * pay.mean()
         return Probe(state, word, pay, stray)
 
     def _record(self, table: Ints, words: Sequence[bytes]) -> tuple[Tally, Floats]:
@@ -100,9 +101,19 @@ class Conjectures:
         word = labels[~self.is_background[labels]]
         start = rng.integers(len(word) // 2 + 1)
         stop, times = start + rng.integers(1, LONGEST_STRING), rng.geometric(1 / LONGEST_STRING) - 1
-        return np.concatenate([word[:start], np.tile(word[start:stop], times), word[stop:]])[: len(labels)]
+        return np.concatenate([word[:start], np.tile(word[start:stop], times), word[stop:]])[: self._setting.horizon]
 
 
 def _resets(table: Ints) -> Bools:
     """The labels that forget everything. Late in a word they would undo what it has begun."""
     return np.asarray((table == table[0]).all(axis=0) & (len(table) > 2))
+
+
+def _without_idling(word: bytes, table: Ints) -> bytes:
+    """Less the labels that repeat the one before and leave the machine where it is."""
+    kept, state = bytearray(), 0
+    for label in word:
+        if table[state, label] != state or kept[-1:] != bytes([label]):
+            kept.append(label)
+        state = table[state, label]
+    return bytes(kept)

@@ -1,12 +1,11 @@
 """Where the likeliest machine may be wrong in a way that would pay: rival machines, and prizes that were seldom won."""
 
-import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from gym_nmrdp.arrays import Floats
-from nmrdp_agents.inference.evidence import Fit
+from nmrdp_agents.inference.evidence import Fit, most_deviations
 from nmrdp_agents.inference.factors import Factors
 from nmrdp_agents.inference.moves import renumbered
 from nmrdp_agents.inference.sample import Sample
@@ -50,7 +49,7 @@ def _other_sequels(fit: Fit, rng: np.random.Generator) -> Iterator[Factors]:
 def leads(fit: Fit, sample: Sample, noise: float) -> Floats:
     """Each score's share of rare rewards. A term's weight is shared among the scores that it is in, and those far
     above what `fit` explains share their excess."""
-    used, errors = sample.features(fit.factors)[fit.terms] > 0, sample.mean - fit.predict(sample)
-    windfalls = errors > (math.sqrt(2 * math.log(len(sample))) + 1) * max(fit.error, noise, NOISE_FLOOR)
+    used, errors = sample.features(fit.factors)[:, fit.terms].T > 0, sample.mean - fit.predict(sample)
+    windfalls = errors > most_deviations(len(sample)) * max(fit.error, noise, NOISE_FLOOR)
     shares = np.maximum(fit.weights, 0) / np.maximum(used.sum(axis=1), 1)
     return np.asarray(shares @ used + windfalls * errors / max(windfalls.sum(), 1))

@@ -45,5 +45,5 @@ class Hypothesis:
 
     def _inputs(self, sample: Sample) -> Floats:
         inputs = np.ones((len(sample), self._ridge.size))
-        inputs[:, :-1] = sample.features(self.fit.factors)[self.fit.terms].T
+        inputs[:, :-1] = sample.features(self.fit.factors)[:, self.fit.terms]
         return inputs

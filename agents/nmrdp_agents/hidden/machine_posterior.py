@@ -11,17 +11,19 @@ from gym_nmrdp.arrays import Floats
 from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.hidden import doubts
 from nmrdp_agents.hidden.base_terms import BaseTerms
+from nmrdp_agents.hidden.challenger import Challenger
 from nmrdp_agents.hidden.hypothesis import Hypothesis
 from nmrdp_agents.hidden.observations import Observation, observations
 from nmrdp_agents.inference.evidence import Fit, Regression
+from nmrdp_agents.inference.factors import Factors
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.sample import Reading, Sample
-from nmrdp_agents.inference.search import WORKING_WORDS, Search
+from nmrdp_agents.inference.search import Search, posterior
 from nmrdp_agents.protocol import Episode, Setting, no_memory
 
 MAX_STATES = 64
 GROWTH = 0.25  # the search is run again when the data has grown by this share, or by far less after surprises
-STEPS, ROUNDS = 1000, 4  # a search ends sooner if it explains the scores
+ROUNDS, EPISODES_A_ROUND = 3, 50  # a search may take so many rounds, and more for the episodes since the last
 
 Values = Callable[[list[MachineTables]], Floats]  # each machine's optimal value, in the world as far as it is known
 
@@ -46,7 +48,7 @@ class MachinePosterior:
         self._readings, self._scores = list[Reading](), list[float]()
         self._base, self._hypotheses = BaseTerms(setting), list[Hypothesis]()
         self._before: Episode | None = None
-        self._searched, self._surprises = 0, 0
+        self._searched, self._surprises, self._challenger = 0, 0, Challenger()
 
     @property
     def likeliest(self) -> Hypothesis | None:
@@ -73,7 +75,7 @@ class MachinePosterior:
     def _tables(self, fit: Fit, n_covariates: int) -> MachineTables:
         """In spans, base rewards included."""
         fit = fit._replace(weights=self.unit * fit.weights)
-        machine, others = fit.machine(), fit.by_factor(n_covariates)[1]
+        machine, others = fit.machine(), fit.by_factor(n_covariates)[2]
         return machine._replace(reward=machine.reward + self._base.by_pair(others)[:, None, None])
 
     def _learn(self, seen: Observation) -> None:
@@ -90,13 +92,22 @@ class MachinePosterior:
         if (likeliest := self.likeliest) is not None:
             expected = likeliest.fit.predict(Sample.unpooled(self._readings, scores, L, covariates))
             errors = scores - (expit(expected) if self._verdicts else expected)
-            covariates = self._base.choose(likeliest.fit.by_factor(len(covariates))[1], errors)
+            covariates = self._base.choose(likeliest.fit.by_factor(len(covariates))[2], errors)
         sample = Sample.of(self._readings, scores, L, covariates)
-        judge = Logistic(sample) if self._verdicts else Regression(sample, self._setting.total_noise)
-        search = Search(judge, MAX_STATES, self._rng, [x.fit.factors for x in self._hypotheses])
-        for turn in range(ROUNDS):
-            search.anneal(search.blank if turn == 1 else search.best[0].factors, STEPS)
-            search.polish(search.best[0].factors, min(STEPS, 2 * STEPS * WORKING_WORDS // len(sample)))
+
+        def search_on(words: int, starts: list[Factors]) -> Search:
+            part = sample.take(np.arange(words)) if words < len(sample) else sample
+            judge = Logistic(part) if self._verdicts else Regression(part, self._setting.total_noise)
+            return Search(judge, MAX_STATES, self._rng, starts)
+
+        search = search_on(len(sample), [x.fit.factors for x in self._hypotheses])
+        judge, settled = search.judge, -np.inf
+        for _ in range(ROUNDS + (self._episodes[-1] - self._episodes[self._searched]) // EPISODES_A_ROUND):
+            if posterior(search.best[0]) > settled:
+                settled = posterior(search.best[0]) + 1
+                search.climb()
+            else:
+                self._challenger.advance(search, search_on)
             if search.explained:
                 break
         left = max(self._setting.episodes - len(self.past.words), 0)

@@ -40,8 +40,9 @@ def count_strings(tally: Tally, table: Ints, spelled: NDArray[np.uint8], is_back
 
 
 @kernel
-def testing_words(tally: Tally, table: Ints, letters: Ints, luck: Floats) -> tuple[Ints, Floats]:
-    """A word from each state, and the weight that each of its letters tests. Letters are taken greedily, with luck."""
+def testing_words(tally: Tally, table: Ints, letters: Ints, luck: Floats, greedy: bool) -> tuple[Ints, Floats]:
+    """A word from each state, and the weight that each of its letters tests. Each is the luckiest, or if `greedy`
+    the one with most luck times weight."""
     U, length, L = luck.shape
     words, weights, states = np.empty((U, length), np.int64), np.zeros((U, length)), np.empty(length + 1, np.int64)
     for u in range(U):
@@ -53,8 +54,9 @@ def testing_words(tally: Tally, table: Ints, letters: Ints, luck: Floats) -> tup
                 for start in range(max(i + 1 - LONGEST_STRING, 0), i + 1):
                     still_open = 1 / (1 + tally[_slot(states[start], word, start, i + 1)])
                     weight += still_open / L ** (i + 1 - start)
-                if weight * luck[u, i, k] > best:
-                    best, chosen, weights[u, i] = weight * luck[u, i, k], letters[k], weight
+                merit = luck[u, i, k] * (weight if greedy else 1.0)
+                if merit > best:
+                    best, chosen, weights[u, i] = merit, letters[k], weight
             word[i], states[i + 1] = chosen, table[states[i], chosen]
             _note(tally, states, word, i + 1, 1)
         for i in range(length):

@@ -13,6 +13,7 @@ import numpy as np
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.inference.factors import Factors, n_features, product, rewards
+from nmrdp_agents.inference.moves import BLOCKED, unblocked
 from nmrdp_agents.inference.sample import Counts, Sample
 from nmrdp_agents.inference.stepwise import NOISE_FLOOR, select
 
@@ -30,18 +31,19 @@ class Fit(NamedTuple):
     intercept: float
 
     def predict(self, sample: Sample) -> Floats:
-        return np.asarray(self.intercept + self.weights @ sample.features(self.factors)[self.terms])
+        return np.asarray(self.intercept + sample.features(self.factors)[:, self.terms] @ self.weights)
 
-    def by_factor(self, n_covariates: int = 0) -> tuple[list[Floats], Floats]:
+    def by_factor(self, n_covariates: int = 0) -> tuple[list[Floats], Floats, Floats]:
         """As `factors.rewards` gives them."""
         weights = np.bincount(self.terms, self.weights, n_features(self.factors) + n_covariates)
         return rewards(weights.astype(float), self.factors)
 
     def machine(self) -> MachineTables:
         """The product of the factors, without the intercept and the covariates."""
-        table, states = product(self.factors)
-        paid = np.sum([own[state] for own, state in zip(self.by_factor()[0], states, strict=True)], axis=0)
-        return MachineTables(table, paid[None, :, :-1].copy(), paid[:, -1].copy())
+        (table, states), (by_factor, stateless, _) = product(self.factors), self.by_factor()
+        paid = np.sum([own[state] for own, state in zip(by_factor, states.T, strict=True)], axis=0)
+        edges = paid[:, :-1] * (table != BLOCKED) + stateless
+        return MachineTables(unblocked(table), edges[None], paid[:, -1].copy())
 
 
 def grain_of(scores: Floats) -> float:
@@ -74,5 +76,13 @@ class Regression:
         return self
 
     def explains(self, fit: Fit) -> bool:
-        """Whether its errors are no larger than the noise could make them."""
-        return fit.error <= self.noise * (1 + 1.5 / math.sqrt(self.count)) + NOISE_FLOOR
+        """Whether its errors are no larger than the noise could make them, on the whole and one by one."""
+        if fit.error > self.noise * (1 + 1.5 / math.sqrt(self.count)) + NOISE_FLOOR:
+            return False
+        errors = np.abs(self.sample.mean - fit.predict(self.sample)) * np.sqrt(self.sample.weight)
+        return bool(errors.max() <= most_deviations(len(errors)) * (self.noise + NOISE_FLOOR))
+
+
+def most_deviations(count: int) -> float:
+    """The largest of so many standard normal draws is seldom above this."""
+    return math.sqrt(2 * math.log(count)) + 1

@@ -1,7 +1,8 @@
 """A candidate machine is one or more transition tables that read the word side by side. Their rewards add up.
 
 Independent goals thus cost the sum of their descriptions, and a reward of one is learned once for all states of the
-others.
+others. A factor may also block a label in some of its states. No factor then moves or pays, so one can say when the
+steps of another are allowed: a door needs its key, and a recipe all that goes into it.
 """
 
 import math
@@ -9,8 +10,9 @@ import math
 import numpy as np
 
 from gym_nmrdp.arrays import Floats, Ints
-from nmrdp_agents.inference.moves import numbered
-from nmrdp_agents.inference.prior import description_length
+from gym_nmrdp.kernels import kernel
+from nmrdp_agents.inference.moves import BLOCKED, unblocked
+from nmrdp_agents.inference.prior import blocks_length, description_length
 
 Factors = tuple[Ints, ...]
 
@@ -22,21 +24,37 @@ def size(factors: Factors) -> int:
 
 def description(factors: Factors) -> float:
     """Minus their log prior."""
-    return sum(map(description_length, factors))
+    return sum(description_length(unblocked(table)) + blocks_length(table) for table in factors)
 
 
-def product(factors: Factors) -> tuple[Ints, tuple[Ints, ...]]:
-    """Their one table, and for each factor the state that it is in."""
-    table = factors[0]
-    for other in factors[1:]:
-        table = (table[:, None] * len(other) + other).reshape(-1, table.shape[1])
-    table, order = numbered(table, 0)
-    return table, np.unravel_index(order, list(map(len, factors)))
+def product(factors: Factors) -> tuple[Ints, Ints]:
+    """Their one table [U, L], numbered breadth first, and the state [U, F] that each factor is in."""
+    return _product(np.concatenate(factors), np.array(list(map(len, factors))))
 
 
-def rewards(weights: Floats, factors: Factors) -> tuple[list[Floats], Floats]:
+@kernel
+def _product(stacked: Ints, sizes: Ints) -> tuple[Ints, Ints]:
+    most, L = sizes.prod(), stacked.shape[1]
+    table, states, number = np.empty((most, L), np.int64), np.zeros((most, len(sizes)), np.int64), np.full(most, -1)
+    number[0], count, u, targets = 0, 1, 0, np.empty(len(sizes), np.int64)
+    while u < count:
+        for label in range(L):
+            first, code, blocked = 0, 0, False
+            for f in range(len(sizes)):
+                targets[f] = stacked[first + states[u, f], label]
+                first, code, blocked = first + sizes[f], code * sizes[f] + targets[f], blocked or targets[f] == BLOCKED
+            if not blocked and number[code] < 0:
+                for f in range(len(sizes)):
+                    states[count, f] = targets[f]
+                number[code], count = count, count + 1
+            table[u, label] = BLOCKED if blocked else number[code]
+        u += 1
+    return table[:count], states[:count]
+
+
+def rewards(weights: Floats, factors: Factors) -> tuple[list[Floats], Floats, Floats]:
     """What weights on `Sample.features` stand for: each factor's edge rewards with `final` as a last column
-    [U, L + 1], and the weights left over. The first factor gets the rewards that need no state."""
+    [U, L + 1], the rewards [L] that need no state, and the weights left over."""
     L, paid = factors[0].shape[1], []
     for table in factors:
         U = len(table)
@@ -44,8 +62,7 @@ def rewards(weights: Floats, factors: Factors) -> tuple[list[Floats], Floats]:
         own = own.reshape(L + 2, U)
         edges = own[:L].reshape(U, L) + own[L + 1, :, None] + moving * (table != np.arange(U)[:, None])
         paid.append(np.column_stack([edges, own[L]]))
-    paid[0][:, :L] += weights[0] + weights[1 : L + 1]
-    return paid, weights[L + 1 :]
+    return paid, weights[0] + weights[1 : L + 1], weights[L + 1 :]
 
 
 def n_features(factors: Factors) -> int:

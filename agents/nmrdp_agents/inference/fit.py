@@ -110,7 +110,7 @@ def readable_machine(fit: Fit, data: Regression) -> MachineTables:
     only says which place is favoured."""
     sample = data.sample
     root = np.sqrt(sample.weight)
-    design = sample.features(fit.factors)[fit.terms].T * root[:, None]
+    design = sample.features(fit.factors)[:, fit.terms] * root[:, None]
     through_zero = np.linalg.lstsq(design, sample.mean * root)[0].astype(float)
     rise = np.sum((design @ (through_zero - fit.weights) - fit.intercept * root) ** 2)
     needed = rise > 2 * term_nats(2, data.count) * max(fit.error, data.noise) ** 2 + 1e-12 or not len(fit.terms)

@@ -29,9 +29,9 @@ class Logistic:
             terms = self._around(odds).fit(factors, features).terms
             if fits and set(terms) == set(fits[-1].terms):
                 break
-            design = np.column_stack([features[terms].T, np.ones(len(sample))])
+            design = np.column_stack([features[:, terms], np.ones(len(sample))])
             weights, nats = logistic_weights(design, sample.mean, sample.weight)
-            odds, evidence = design @ weights, -nats - len(terms) * term_nats(len(features), self.count)
+            odds, evidence = design @ weights, -nats - len(terms) * term_nats(features.shape[1], self.count)
             error = math.sqrt(sample.weight @ (sample.mean - scipy.special.expit(odds)) ** 2 / self.count)
             fits.append(Fit(factors, evidence, error, terms, weights[:-1], float(weights[-1])))
         return max(fits, key=lambda fit: fit.evidence)

@@ -8,7 +8,8 @@ from gym_nmrdp.arrays import Ints
 from gym_nmrdp.kernels import kernel
 
 LOOP, COMMUTES, AS_PARENT, AS_BEFORE, NEW, OTHER = range(6)
-STATE_NATS = 2.0
+STATE_NATS = 1.0
+LOOPS_AT_FIRST = 4.0  # as if so many had been seen: in most machines most labels do nothing
 
 
 @kernel
@@ -23,6 +24,7 @@ def description_length(next_state: Ints) -> float:
     """
     U, L = next_state.shape
     kinds, seen = np.zeros((U, L), np.int64), np.full((OTHER + 2, OTHER + 1), 0.5)
+    seen[:, LOOP] = LOOPS_AT_FIRST
     parent, way_in, found, nats = np.zeros(U, np.int64), np.full(U, -1), 1, STATE_NATS * U
     for u in range(U):
         for label in range(L):
@@ -45,3 +47,17 @@ def description_length(next_state: Ints) -> float:
             counts[kind] += 1
             kinds[u, label] = kind
     return float(nats)
+
+
+@kernel
+def blocks_length(table: Ints) -> float:
+    """What it takes to say which loops are blocked: each label that has some, and an adaptive code for its loops."""
+    (U, L), nats = table.shape, 0.0
+    for label in range(L):
+        blocked, free = 0, 0
+        for u in range(U):
+            blocked, free = blocked + (table[u, label] < 0), free + (table[u, label] == u)
+        if blocked:
+            orders = math.lgamma(blocked + free + 1) - math.lgamma(blocked + 0.5) - math.lgamma(free + 0.5)
+            nats += math.log(math.pi * L) + orders
+    return nats

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.kernels import kernel
-from nmrdp_agents.inference.factors import Factors, n_features
+from nmrdp_agents.inference.factors import Factors, product
 
 MAX_LABELS = 256  # a word is held as bytes
 
-Counts = NDArray[np.float32]  # whole numbers, at half the memory traffic
+Counts = NDArray[np.int32]
+Runs = tuple[NDArray[np.uint32], NDArray[np.uint8], NDArray[np.uint32], Counts]
 
 
 class Reading(NamedTuple):
@@ -50,9 +51,11 @@ class Sample:
         if any(less) or any(less_ends):
             words, ends = words + less, ends + less_ends
         letters, stops = np.frombuffer(b"".join(words), np.uint8), np.cumsum([len(word) for word in words])
-        word, label, run, by_label = _run_lengths(letters, stops, n_labels, len(readings))
-        self._runs = word, label, run, np.array(ends, np.float32)
-        self._shared = np.vstack([by_label.sum(axis=0), by_label, covariates], dtype=np.float32)
+        first, label, run, by_label = _run_lengths(letters, stops, n_labels, len(readings))
+        self._runs = first, label, run, np.array(ends, np.int32)
+        self._shared = np.hstack(
+            [by_label.sum(axis=1, keepdims=True), by_label, covariates.T], dtype=np.int32, casting="unsafe"
+        )
 
     @staticmethod
     def of(readings: Sequence[Reading], scores: Floats, n_labels: int, covariates: Floats | None = None) -> "Sample":
@@ -83,78 +86,80 @@ class Sample:
         return len(self.readings)
 
     def features(self, factors: Factors) -> Counts:
-        """For each reading [d, N]. Of each factor: the uses of each edge, the state reached, the steps from each
+        """For each reading [N, d]. Of each factor: the uses of each edge, the state reached, the steps from each
         state and the moves that each label makes. Then its length, the count of each label, and the covariates."""
-        features, at = np.zeros((n_features(factors) + len(self.covariates), len(self)), np.float32), 0
-        for table in factors:
-            at += _count(table, *self._runs, features[at:])
-        features[at:] = self._shared
-        return features
+        return _count(*product(factors), np.array(list(map(len, factors))), self._runs, self._shared)
 
     def check_room_for(self, n_states: int) -> None:
-        size = n_states * (self.n_labels + 2) + self.n_labels + len(self._shared)
+        size = n_states * (self.n_labels + 2) + self.n_labels + self._shared.shape[1]
         checks.fits_in_memory("the edge counts of every word", size, len(self), itemsize=4)
 
 
 @kernel
-def _run_lengths(
-    letters: NDArray[np.uint8], stops: Ints, L: int, N: int
-) -> tuple[NDArray[np.uint32], NDArray[np.uint8], NDArray[np.uint32], Counts]:
-    """Runs of one label as (word, label, length). Word i belongs to reading i % N, negatively from i = N on.
+def _run_lengths(letters: NDArray[np.uint8], stops: Ints, L: int, N: int) -> Runs:
+    """Each word's first run of one label, each run's label and length, and each reading's count of each label.
 
-    The first runs of a block of words come before their second
-    runs, and so on: neighbours then do not wait for each other, and the block's counts stay in cache."""
-    BLOCK, counts, at, size = 256, np.zeros((L, N), np.float32), np.zeros(len(stops), np.int64), 0
-    for i in range(1, len(stops)):
-        at[i] = stops[i - 1]
-    word, label = np.empty(len(letters), np.uint32), np.empty(len(letters), np.uint8)
-    run = np.empty(len(letters), np.uint32)
-    for first in range(0, len(stops), BLOCK):
-        before = -1
-        while size > before:
-            before = size
-            for i in range(first, min(first + BLOCK, len(stops))):
-                start = at[i]
-                while at[i] < stops[i] and letters[at[i]] == letters[start]:
-                    at[i] += 1
-                if at[i] > start:
-                    word[size], label[size], run[size] = i, letters[start], at[i] - start
-                    counts[letters[start], i % N] += at[i] - start if i < N else start - at[i]
-                    size += 1
-    return word[:size].copy(), label[:size].copy(), run[:size].copy(), counts
+    Word i belongs to reading i % N, negatively from i = N on.
+    """
+    first, counts, size, at = np.zeros(len(stops) + 1, np.uint32), np.zeros((N, L), np.int32), 0, 0
+    label, run = np.empty(len(letters), np.uint8), np.empty(len(letters), np.uint32)
+    for i in range(len(stops)):
+        while at < stops[i]:
+            start = at
+            while at < stops[i] and letters[at] == letters[start]:
+                at += 1
+            label[size], run[size], size = letters[start], at - start, size + 1
+            counts[i % N, letters[start]] += at - start if i < N else start - at
+        first[i + 1] = size
+    return first, label[:size].copy(), run[:size].copy(), counts
 
 
 @kernel
-def _count(
-    next_state: Ints,
-    word: NDArray[np.uint32],
-    label: NDArray[np.uint8],
-    run: NDArray[np.uint32],
-    ends: Counts,
-    features: Counts,
-) -> int:
-    """Fills the first rows of `features`, and returns how many."""
-    (U, L), N = next_state.shape, np.uint32(features.shape[1])
-    leads_to, row = (next_state.ravel() * L).astype(np.uint32), np.zeros(len(ends), np.uint32)  # a state * L
-    for r in range(len(word)):
-        i, left = word[r], np.int64(run[r])
-        here, n, sign = row[i], i if i < N else np.uint32(i - N), np.float32(1 if i < N else -1)
-        edge = np.uint32(here + label[r])
-        while (left > 1) & (leads_to[edge] != here):  # the rest of a run on a loop is counted at once
-            features[edge, n] += sign
-            here, left = leads_to[edge], left - 1
-            edge = np.uint32(here + label[r])
-        features[edge, n] += sign * np.float32(left)
-        row[i] = leads_to[edge]
-    for k in range(len(ends)):
-        features[U * L + row[k] // np.uint32(L), k if k < N else k - N] += ends[k] if k < N else -ends[k]
-    for u in range(U):
-        steps = features[U * L + U + u]
-        for x in range(L):
-            uses, moving = features[u * L + x], features[U * (L + 2) + x]
-            for k in range(len(steps)):
-                steps[k] += uses[k]
-            if next_state[u, x] != u:
-                for k in range(len(steps)):
-                    moving[k] += uses[k]
-    return int(U * (L + 2) + L)
+def _columns(table: Ints, states: Ints, sizes: Ints) -> tuple[NDArray[np.uint32], Ints, int]:
+    """The features [U * L, 3 * F] that each edge of the product counts in, those of each last state [U, F], and
+    how many the factors have. What is not counted goes to the next feature after them."""
+    (U, L), F = table.shape, len(sizes)
+    spare, at = (sizes * (L + 2) + L).sum(), 0
+    counted, last = np.full((U * L, 3 * F), spare, np.uint32), np.empty((U, F), np.int64)
+    for f in range(F):
+        for u in range(U):
+            own = states[u, f]
+            last[u, f] = at + sizes[f] * L + own
+            for x in range(L):
+                if table[u, x] >= 0:
+                    counted[u * L + x, 3 * f] = at + own * L + x
+                    counted[u * L + x, 3 * f + 1] = last[u, f] + sizes[f]
+                    if states[table[u, x], f] != own:
+                        counted[u * L + x, 3 * f + 2] = at + sizes[f] * (L + 2) + x
+        at += sizes[f] * (L + 2) + L
+    return counted, last, spare
+
+
+@kernel
+def _count(table: Ints, states: Ints, sizes: Ints, runs: Runs, shared: Counts) -> Counts:
+    """Reads the words with the product of the factors."""
+    (first, label, run, ends), (U, L), N = runs, table.shape, len(shared)
+    counted, last, spare = _columns(table, states, sizes)
+    leads_to, features = np.empty(U * L, np.uint32), np.zeros((N, spare + shared.shape[1]), np.int32)
+    for u, x in np.ndindex(U, L):
+        leads_to[u * L + x] = L * (u if table[u, x] < 0 else table[u, x])
+    for i in range(len(ends)):
+        n, sign, here = np.uint32(i if i < N else i - N), 1 if i < N else -1, np.uint32(0)
+        for r in range(first[i], first[i + 1]):
+            edge, left = np.uint32(here + label[r]), np.int64(run[r])
+            while (left > 1) & (leads_to[edge] != here):  # the rest of a run on a loop is counted at once
+                for k in range(counted.shape[1]):
+                    features[n, counted[edge, k]] += sign
+                here, left = leads_to[edge], left - 1
+                edge = np.uint32(here + label[r])
+            for f in range(len(sizes)):
+                features[n, counted[edge, 3 * f]] += sign * left
+                features[n, counted[edge, 3 * f + 1]] += sign * left
+                features[n, counted[edge, 3 * f + 2]] += sign * left
+            here = leads_to[edge]
+        for f in range(len(sizes)):
+            features[n, last[here // np.uint32(L), f]] += sign * ends[i]
+    for n in range(N):
+        for j in range(shared.shape[1]):
+            features[n, spare + j] = shared[n, j]
+    return features

@@ -7,15 +7,15 @@ from collections.abc import Iterable
 import numpy as np
 
 from gym_nmrdp.arrays import Floats, Ints
-from gym_nmrdp.machine import automata
 from nmrdp_agents.inference import moves
 from nmrdp_agents.inference.evidence import Fit, Regression
-from nmrdp_agents.inference.factors import Factors, description, product, rewards, size
+from nmrdp_agents.inference.factors import Factors, description, product, size
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.stepwise import NOISE_FLOOR
 
 WORKING_WORDS = 400  # a larger sample is searched in parts of this size, and the finds are judged on all of it
 KEPT = 4
+CLIMB = 1000  # steps
 HEADROOM = 4  # a product with a flag has twice the states, and its counts are held twice
 HOT_WORDS = 200.0  # the evidence is tempered as if it came from this many words at first, and from a part's at last
 PRIOR_WEIGHT = 0.5  # a weak prior lets a walk borrow spare states, and its last stretch gives them back
@@ -52,18 +52,23 @@ class Search:
         """A longer list than `best`."""
         return self._whole.leaders(count)
 
+    def climb(self) -> None:
+        """A walk from the best machine on a part of the sample, and then a shorter one on all of it."""
+        self.anneal(self.best[0].factors, CLIMB)
+        self.polish(self.best[0].factors, min(CLIMB // 2, 2 * CLIMB * WORKING_WORDS // len(self.judge.sample)))
+
     def anneal(self, start: Factors, steps: int) -> None:
         part = self._informative_part(self.judge.near(self.best[0]))
         fits, shares = _Fits(part), np.minimum(np.geomspace(HOT_WORDS, WORKING_WORDS, steps) / part.count, 1)
-        self._walk(part, fits, start, shares.tolist(), PRIOR_WEIGHT)
-        self._walk(part, fits, fits.leaders(1)[0].factors, [1.0] * (steps // 8), 1.0)
+        self._walk(fits, start, shares.tolist(), PRIOR_WEIGHT)
+        self._walk(fits, fits.leaders(1)[0].factors, [1.0] * (steps // 8), 1.0)
         self._latest = [self.consider(fit.factors for fit in fits.leaders(KEPT))]
 
     def polish(self, start: Factors, steps: int) -> None:
         """A cold walk on the whole sample, where effects too weak for a part of it show."""
         whole = self.judge.near(self._whole.of(start)[0])
         fits = self._whole if whole is self.judge else _Fits(whole)
-        self._walk(whole, fits, start, [1.0] * steps, 1.0)
+        self._walk(fits, start, [1.0] * steps, 1.0)
         self.consider(fit.factors for fit in fits.leaders(KEPT))
 
     def shed_spare_states(self) -> None:
@@ -86,12 +91,12 @@ class Search:
         wider.anneal(self.best[0].factors, steps)
         return size(wider.best[0].factors) > self._max_states
 
-    def _walk(self, data: Regression, fits: "_Fits", start: Factors, shares: list[float], prior_weight: float) -> None:
+    def _walk(self, fits: "_Fits", start: Factors, shares: list[float], prior_weight: float) -> None:
         rng, (here, here_length) = self._rng, fits.of(start)
         kinds = rng.integers(moves.MOVES, size=len(shares)).tolist()
         draws = rng.random((len(shares), moves.DRAWS + 1))
         for share, move, drawn, slack in zip(shares, kinds, draws, rng.exponential(size=len(shares)), strict=True):
-            factors = _proposed(here, data, move, drawn)
+            factors = _proposed(here.factors, move, drawn)
             if size(factors) <= self._max_states:
                 fit, length = fits.of(factors)
                 if share * (here.evidence - fit.evidence) + prior_weight * (length - here_length) < slack:
@@ -112,36 +117,25 @@ class Search:
         return Regression(sample.take(np.argpartition(keys, WORKING_WORDS)[:WORKING_WORDS]), whole.noise, whole.grain)
 
 
-def _proposed(fit: Fit, data: Regression, move: int, draws: Floats) -> Factors:
-    factors, which = list(fit.factors), int(draws[-1] * len(fit.factors))
+def _proposed(here: Factors, move: int, draws: Floats) -> Factors:
+    factors, which, L = list(here), int(draws[-1] * len(here)), here[0].shape[1]
     if move == moves.GOAL:
-        factors.append(moves.goal(data.sample.n_labels, draws))
+        factors.append(moves.goal(L, draws))
+    elif move == moves.GATE:
+        factors.append(moves.gate(L, draws))
+    elif move == moves.GUARD:
+        factors[which] = moves.guarded(factors[which], draws)
     elif move == moves.JOIN:
         if len(factors) > 1:
             factors.append(product((factors.pop(which), factors.pop(int(draws[0] * len(factors)))))[0])
-    elif move == moves.FLAG:
-        factors[which] = _pruned(moves.flagged(factors[which], draws), which, fit, data)
     else:
         factors[which] = moves.changed(factors[which], move, draws)
     return _tidied(factors)
 
 
 def _tidied(factors: list[Ints]) -> Factors:
-    return tuple(sorted([table for table in factors if len(table) > 1] or factors[:1], key=np.ndarray.tobytes))
-
-
-def _pruned(flagged: Ints, which: int, fit: Fit, data: Regression) -> Ints:
-    """Keeps the flag on one factor only where it changes what is paid. The terms of `fit` are offered first, so that
-    rewards which do not depend on the flag stay exactly equal."""
-    terms, features = data.sample.features(fit.factors)[fit.terms], data.sample.features((flagged,))
-    refined = data.fit((flagged,), np.vstack([terms, features]))
-    if refined.terms.max(initial=0) < len(terms):
-        return fit.factors[which]
-    weights = np.bincount(refined.terms, refined.weights, len(terms) + len(features)).astype(float)
-    with_flag = rewards(weights[len(terms) :], (flagged,))[0][0]
-    without = fit._replace(weights=weights[: len(terms)]).by_factor()[0][which]
-    classes = np.array(automata.equivalence_classes(flagged, list(map(bytes, with_flag + np.tile(without, (2, 1))))))
-    return moves.renumbered(classes[flagged[np.unique(classes, return_index=True)[1]]], int(classes[0]))
+    kept = [table for table in factors if len(table) > 1] or factors[:1]
+    return tuple(sorted(kept, key=np.ndarray.tobytes)) if len(kept) > 1 else (moves.unblocked(kept[0]),)
 
 
 class _Fits:

@@ -14,27 +14,33 @@ MAX_TERMS = 256
 
 @vector_kernel
 def _sums(features: Counts, weight: Floats, weighted_scores: Floats) -> Floats:
-    sums = np.empty((3, len(features)))
-    for j in range(len(features)):
-        row, total, square, cross = features[j], 0.0, 0.0, 0.0
-        for n in range(len(row)):
-            x = np.float64(row[n])
-            total += weight[n] * x
-            square += weight[n] * x * x
-            cross += weighted_scores[n] * x
-        sums[0, j], sums[1, j], sums[2, j] = total, square, cross
+    sums = np.zeros((3, features.shape[1]))
+    total, square, cross = sums[0], sums[1], sums[2]
+    for n in range(len(features)):
+        times, score = weight[n], weighted_scores[n]
+        for j in range(len(total)):
+            x = np.float64(features[n, j])
+            total[j] += times * x
+            square[j] += times * x * x
+            cross[j] += score * x
     return sums
 
 
 @vector_kernel
 def _covariances(features: Counts, weight: Floats, sums: Floats, count: float, term: int, out: Floats) -> None:
-    weighted = weight * (features[term] - sums[0, term] / count)
-    for j in range(len(features)):
-        row, total = features[j], 0.0
-        if sums[1, j] != 0:
-            for n in range(len(row)):
-                total += weighted[n] * row[n]
-        out[j] = total
+    """Most readings lack the term. The others are taken four at a time, which saves most writes to `out`."""
+    having, shares, m = np.zeros(len(features) + 3, np.uint32), np.zeros(len(features) + 3), 0
+    for n in range(len(features)):
+        having[m], shares[m] = n, weight[n] * features[n, term]
+        m += features[n, term] != 0
+    mean = sums[0, term] / count
+    for j in range(len(out)):
+        out[j] = -mean * sums[0, j]
+    for i in range(0, m, 4):
+        a, b, c, d = having[i], having[i + 1], having[i + 2], having[i + 3]
+        p, q, r, s = shares[i], shares[i + 1], shares[i + 2], shares[i + 3]
+        for j in range(len(out)):
+            out[j] += p * features[a, j] + q * features[b, j] + r * features[c, j] + s * features[d, j]
 
 
 @kernel
@@ -100,7 +106,8 @@ def select(
 ) -> tuple[float, float, Ints, Floats, float]:
     """What enters a state leaves it, so many sets of edges give the same totals. A greedy choice tends to find a
     long one, which takes back with some terms what it paid with others. So terms of the first one's sign go first."""
-    d, most = len(features), min(MAX_TERMS, len(features), int(count) - 1)
+    d = features.shape[1]
+    most = min(MAX_TERMS, d, int(count) - 1)
     sums = _sums(features, weight, weighted_scores)
     rows, terms = np.empty((most, d)), np.empty(most, np.int64)
     variance, cross = sums[1] - sums[0] ** 2 / count, sums[2].copy()

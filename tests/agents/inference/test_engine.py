@@ -21,17 +21,17 @@ def measured(machine, reading):
     return total(reading.word, reading.word_ends) - total(reading.less, reading.less_ends)
 
 
-@pytest.mark.parametrize("sizes", [[4], [3, 2, 4]])
-def test_features_times_weights_are_what_the_machine_pays_for_each_reading(sizes):
+@pytest.mark.parametrize(("sizes", "lowest"), [([4], 0), ([3, 2, 4], 0), ([5, 6], moves.BLOCKED)])
+def test_features_times_weights_are_what_the_machine_pays_for_each_reading(sizes, lowest):
     rng = np.random.default_rng(0)
-    factors = tuple(rng.integers(U, size=(U, 3)) for U in sizes)
+    factors = tuple(rng.integers(lowest, U, size=(U, 3)) for U in sizes)
     words = [bytes(rng.integers(3, size=n).tolist()) for n in range(12)]
     readings = [Reading(*rng.choice(np.array(words, object), 2), *(rng.random(2) < 0.5)) for _ in range(30)]
     features = Sample.unpooled(readings, np.zeros(30), 3, np.zeros((0, 30))).features(factors)
-    weights = rng.normal(size=len(features))
+    weights = rng.normal(size=features.shape[1])
     table, edges, final = Fit(factors, 0, 0, np.arange(len(weights)), weights, 0).machine()
     machine = RewardMachine(table, edges[0], final)
-    assert weights @ features == pytest.approx([measured(machine, reading) for reading in readings])
+    assert features @ weights == pytest.approx([measured(machine, reading) for reading in readings])
 
 
 def test_a_product_is_described_more_briefly_than_a_random_table_of_its_size():
