@@ -94,6 +94,10 @@ def _without_avoiding_resets():
     return patch.object(conjectures, "_resets", lambda table: np.zeros(table.shape[1], bool))
 
 
+def _no_machine(n_labels: int, draws: np.ndarray) -> np.ndarray:
+    return np.zeros((1, n_labels), np.int64)
+
+
 def _without_blocks():
     usual = search._proposed
     return patch.object(search, "_proposed", lambda *change: tuple(map(moves.unblocked, usual(*change))))
@@ -105,14 +109,11 @@ ABLATIONS = {
     "varying good episodes": partial(patch.object, conjectures, "VARIED", 0.0),
     "extending good episodes": partial(patch.object, conjectures, "EXTENDED", 0.0),
     "following up leads": partial(patch.object, conjectures, "SURE_LEAD", np.inf),
-    "favouring machines that promise more": partial(
-        patch.object, machine_psrl.MachinePSRL, "_values", lambda _, machines: np.zeros(len(machines))
-    ),
     "keeping resets out of probes": _without_avoiding_resets,
     "whole episodes of probing": partial(patch.object, conjectures, "STRINGS_A_PROBE", np.inf),
     "the cost of stray labels": _without_stray_costs,
-    "sums of machines": partial(patch.object, moves, "goal", lambda L, draws: np.zeros((1, L), np.int64)),
-    "all machines but the best and one rival": partial(patch.object, search, "KEPT", 1),
+    "sums of machines": partial(patch.multiple, moves, goal=_no_machine, gate=_no_machine),
+    "all machines but the best": partial(patch.object, search, "KEPT", 1),
     "blocked labels": _without_blocks,
     "starting over": partial(patch.object, Challenger, "advance", lambda _, search, search_on: search.climb()),
     "commuting and inheriting edges": partial(patch.object, moves, "MOVES", moves.COMMUTE),

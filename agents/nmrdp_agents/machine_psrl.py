@@ -1,17 +1,14 @@
 """Posterior sampling over hidden reward machines.
 
 Knows: nothing of the machine or the dynamics. Needs only totals or preferences, and uses per-step rewards if shown.
-Each episode draws a machine, its rewards and Dirichlet dynamics, and plays the optimum of that draw. The draw
-favours machines that promise more (see `doubts`). A posterior that has seen no reward believes in none, so the draw
-also pays for a probe (see `conjectures`).
+Each episode draws a machine, its rewards and Dirichlet dynamics, and plays the optimum of that draw. A posterior
+that has seen no reward believes in none, so the draw also pays for a probe (see `conjectures`).
 Guarantee: none. docs/results.md says what is observed.
 """
 
 import numpy as np
 
-from gym_nmrdp.arrays import Floats
-from gym_nmrdp.machine import MachineTables, RewardMachine
-from gym_nmrdp.planning.backup import best_policy
+from gym_nmrdp.machine import RewardMachine
 from gym_nmrdp.policy import Policy
 from nmrdp_agents.hidden.conjectures import Conjectures
 from nmrdp_agents.hidden.machine_posterior import MachinePosterior
@@ -31,7 +28,7 @@ class MachinePSRL:
         if setting.n_labels > MAX_LABELS:
             raise DoesNotFit(f"this task has {setting.n_labels:,} labels, and machine-psrl's limit is {MAX_LABELS}")
         self._setting, self._rng = setting, rng
-        self.posterior, self._dynamics = MachinePosterior(setting, rng, self._values), DirichletDynamics(setting)
+        self.posterior, self._dynamics = MachinePosterior(setting, rng), DirichletDynamics(setting)
         self._conjectures = Conjectures(setting, rng)
 
     @property
@@ -53,10 +50,5 @@ class MachinePSRL:
         return greedy_policy(self._setting, self._dynamics.sample(self._rng), paid)
 
     def update(self, episode: Episode) -> None:
-        self._start = int(episode.states[0])
         self._dynamics.record(episode)
         self.posterior.record(episode)
-
-    def _values(self, machines: list[MachineTables]) -> Floats:
-        dynamics, A, H = self._dynamics.sample(self._rng), self._setting.n_actions, self._setting.horizon
-        return np.array([best_policy(dynamics, A, x, H, 1.0)[1][0, self._start, 0] for x in machines])

@@ -4,8 +4,10 @@ A conjecture says that some short string of labels, begun in some state of the m
 reward that the machine does not foresee. A string of j out of L labels has the weight L^-j, and 1 / (1 + n) of that
 once it has been seen n times. A probe pays for each letter the weight that it would test, times a stake. The planner
 weighs that against the reward it would forgo: a probe that costs nothing is always made, and a dear one only in part.
-Other probes go on from a good episode, or vary one. A lead, an episode with a reward that was seldom won, is varied at
-any cost, so that the search gets enough wins to tell what earns it.
+
+Half of the probes are strict: other labels on the way cost something. The rest allow gaps, which counts cannot
+follow. Some probes go on from a good episode, or vary one. A lead, an episode with a reward that was seldom won, is
+varied at any cost, so that the search gets enough wins to tell what earns it.
 """
 
 import functools
@@ -36,7 +38,7 @@ class Conjectures:
         shown = np.unique(setting.labelling.table)
         self._letters = shown[~self.is_background[shown]].astype(np.int64)
         self._records: dict[bytes, tuple[Tally, Floats, int]] = {}  # of the machines drawn of late
-        # Episode k goes wholly to its probe with this chance over k. Many labels need many such episodes.
+        # Episode k goes wholly to its probe with this chance over k, times the share of the run that is left.
         strings = len(self._letters) ** (LONGEST_STRING + 1)
         self._all_in = min(strings / STRINGS_A_PROBE, math.sqrt(setting.episodes) / 3)
         self._followed = np.zeros(0)
@@ -45,10 +47,8 @@ class Conjectures:
         """For the machine with these transitions."""
         setting, rng, played = self._setting, self._rng, len(past.words)
         tally, picked = self._record(table, past.words)
-        luck = rng.random((len(table), min(LONGEST_WORD, setting.horizon), len(self._letters)))
-        luck[:, rng.geometric(1 / LONGEST_STRING) :, _resets(table)[self._letters]] = 0
         strict = bool(rng.integers(2))
-        candidates, weights = testing_words(tally, table, self._letters, luck, strict)
+        candidates, weights = testing_words(tally, table, self._letters, self._luck(table, strict))
         stake = STAKE * math.sqrt(max(setting.episodes - played, 1) / (played + 1))
         kind, good, left = rng.random(), self._good(past), 1 - played / setting.episodes
         if kind < EXTENDED:  # time is left over where a good episode ends, and the task may go on from there
@@ -57,6 +57,8 @@ class Conjectures:
             state = int((weights.sum(axis=1) / picked).argmax())
             picked[state] += 1
         word, pay = candidates[state], stake * weights[state]
+        if _resets(table)[word[0]] and not strict:  # then the state does not matter
+            state = -1
         lucky = self._lead(past.leads, left)
         if lucky is not None or kind > 1 - VARIED:
             varied = self._varied(_without_idling(good, table) if lucky is None else past.words[lucky])
@@ -67,6 +69,20 @@ class Conjectures:
         stray = np.zeros(setting.n_labels)
         stray[self._letters] = strict * pay.mean()
         return Probe(state, word, pay, stray)
+
+    def _luck(self, table: Ints, strict: bool) -> Floats:
+        """How much each letter is favoured at each place of each state's word. With gaps allowed, a tour of the
+        letters that goes round and round holds several times as many strings as a random word. It lingers on
+        some letters, in case they are counted."""
+        rng, resets = self._rng, _resets(table)[self._letters]
+        luck = rng.random((len(table), min(LONGEST_WORD, self._setting.horizon), len(resets)))
+        if strict or resets.all():
+            luck[:, rng.geometric(1 / LONGEST_STRING) :, resets] = 0
+            return luck
+        first = rng.permutation(np.flatnonzero(resets))[: rng.integers(1 + resets.sum())][:1]
+        tour = np.resize(rng.permutation(np.flatnonzero(~resets)), LONGEST_WORD)
+        tour = np.append(first, tour.repeat(rng.geometric(rng.uniform(1 / LONGEST_STRING, 1), LONGEST_WORD)))
+        return np.where(tour[: luck.shape[1], None] == np.arange(len(resets)), luck, 0.0)
 
     def _record(self, table: Ints, words: Sequence[bytes]) -> tuple[Tally, Floats]:
         """How often each string was seen, and each state picked."""

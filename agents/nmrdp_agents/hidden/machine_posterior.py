@@ -1,7 +1,6 @@
 """A posterior over hidden reward machines: a few weighted machines, each with Gaussian rewards."""
 
 from array import array
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +8,12 @@ from scipy.special import expit
 
 from gym_nmrdp.arrays import Floats
 from gym_nmrdp.machine import MachineTables
-from nmrdp_agents.hidden import doubts
 from nmrdp_agents.hidden.base_terms import BaseTerms
 from nmrdp_agents.hidden.challenger import Challenger
 from nmrdp_agents.hidden.hypothesis import Hypothesis
+from nmrdp_agents.hidden.leads import leads
 from nmrdp_agents.hidden.observations import Observation, observations
-from nmrdp_agents.inference.evidence import Fit, Regression
+from nmrdp_agents.inference.evidence import Regression
 from nmrdp_agents.inference.factors import Factors
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.sample import Reading, Sample
@@ -25,11 +24,9 @@ MAX_STATES = 64
 GROWTH = 0.25  # the search is run again when the data has grown by this share, or by far less after surprises
 ROUNDS, EPISODES_A_ROUND = 3, 50  # a search may take so many rounds, and more for the episodes since the last
 
-Values = Callable[[list[MachineTables]], Floats]  # each machine's optimal value, in the world as far as it is known
-
 
 class Past(NamedTuple):
-    """Each episode's word and total, and up to the latest search its share of rare rewards (`doubts.leads`)."""
+    """Each episode's word and total, and up to the latest search its share of rare rewards (see `leads`)."""
 
     words: list[bytes]
     totals: "array[float]"
@@ -40,8 +37,7 @@ class MachinePosterior:
     """A verdict alone does not rank an episode, so in `past` each search adds to it the total that the best machine
     predicts. `data` is what the latest search was given, and `unit` is in spans."""
 
-    def __init__(self, setting: Setting, rng: np.random.Generator, values: Values) -> None:
-        self._values = values
+    def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         self._setting, self._rng, self._verdicts = setting, rng, setting.feedback == "preference"
         self.unit = setting.logit if self._verdicts else 1.0
         self.past, self._episodes = Past([], array("d"), np.zeros(0)), list[int]()  # the episode of each reading
@@ -64,18 +60,16 @@ class MachinePosterior:
             self._search()
 
     def sample(self) -> MachineTables:
+        """In spans, base rewards included."""
         if not self._hypotheses:
             return MachineTables(
                 no_memory(self._setting.n_labels), np.zeros((1, 1, self._setting.n_labels)), np.zeros(1)
             )
-        log_chances = np.array([x.log_weight for x in self._hypotheses]) + self._promise
+        log_chances = np.array([x.log_weight for x in self._hypotheses])
         drawn = self._hypotheses[int((log_chances + self._rng.gumbel(size=len(log_chances))).argmax())]
-        return self._tables(drawn.draw(self._rng), len(self.data.sample.covariates))
-
-    def _tables(self, fit: Fit, n_covariates: int) -> MachineTables:
-        """In spans, base rewards included."""
+        fit = drawn.draw(self._rng)
         fit = fit._replace(weights=self.unit * fit.weights)
-        machine, others = fit.machine(), fit.by_factor(n_covariates)[2]
+        machine, others = fit.machine(), fit.by_factor(len(self.data.sample.covariates))[2]
         return machine._replace(reward=machine.reward + self._base.by_pair(others)[:, None, None])
 
     def _learn(self, seen: Observation) -> None:
@@ -93,15 +87,27 @@ class MachinePosterior:
             expected = likeliest.fit.predict(Sample.unpooled(self._readings, scores, L, covariates))
             errors = scores - (expit(expected) if self._verdicts else expected)
             covariates = self._base.choose(likeliest.fit.by_factor(len(covariates))[2], errors)
-        sample = Sample.of(self._readings, scores, L, covariates)
+        search = self._searched_on(Sample.of(self._readings, scores, L, covariates))
+        best, judge = search.best[0], search.judge
+        self._hypotheses = [Hypothesis(fit, judge.near(fit), self.unit, self._verdicts) for fit in search.best]
+        self.data, self._searched, self._surprises = judge.near(best), len(scores), 0
+        if self._verdicts:
+            verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.past.words)))
+            alone = Sample.unpooled(list(map(Reading, self.past.words)), verdicts, L, none)
+            self.past = self.past._replace(totals=array("d", verdicts + best.predict(alone)))
+        else:
+            shares = leads(best, Sample.unpooled(self._readings, scores, L, covariates), self.data.noise)
+            self.past = self.past._replace(leads=np.bincount(self._episodes, shares).astype(float))
+
+    def _searched_on(self, sample: Sample) -> Search:
+        """Climbs while that gains, and gives the other rounds to the challenger. It ends when all is explained."""
 
         def search_on(words: int, starts: list[Factors]) -> Search:
             part = sample.take(np.arange(words)) if words < len(sample) else sample
             judge = Logistic(part) if self._verdicts else Regression(part, self._setting.total_noise)
             return Search(judge, MAX_STATES, self._rng, starts)
 
-        search = search_on(len(sample), [x.fit.factors for x in self._hypotheses])
-        judge, settled = search.judge, -np.inf
+        search, settled = search_on(len(sample), [x.fit.factors for x in self._hypotheses]), -np.inf
         for _ in range(ROUNDS + (self._episodes[-1] - self._episodes[self._searched]) // EPISODES_A_ROUND):
             if posterior(search.best[0]) > settled:
                 settled = posterior(search.best[0]) + 1
@@ -110,18 +116,4 @@ class MachinePosterior:
                 self._challenger.advance(search, search_on)
             if search.explained:
                 break
-        left = max(self._setting.episodes - len(self.past.words), 0)
-        fits, self._promise = doubts.contenders(
-            search, lambda fits: self._values([self._tables(x, len(covariates)) for x in fits]), left, self._rng
-        )
-        self._hypotheses = [Hypothesis(fit, judge.near(fit), self.unit, self._verdicts) for fit in fits]
-        self.data, self._searched, self._surprises = judge.near(search.best[0]), len(scores), 0
-        if self._verdicts:
-            verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.past.words)))
-            alone = Sample.unpooled(list(map(Reading, self.past.words)), verdicts, L, none)
-            self.past = self.past._replace(totals=array("d", verdicts + search.best[0].predict(alone)))
-        else:
-            leads = doubts.leads(
-                search.best[0], Sample.unpooled(self._readings, scores, L, covariates), self.data.noise
-            )
-            self.past = self.past._replace(leads=np.bincount(self._episodes, leads).astype(float))
+        return search

@@ -40,9 +40,8 @@ def count_strings(tally: Tally, table: Ints, spelled: NDArray[np.uint8], is_back
 
 
 @kernel
-def testing_words(tally: Tally, table: Ints, letters: Ints, luck: Floats, greedy: bool) -> tuple[Ints, Floats]:
-    """A word from each state, and the weight that each of its letters tests. Each is the luckiest, or if `greedy`
-    the one with most luck times weight."""
+def testing_words(tally: Tally, table: Ints, letters: Ints, luck: Floats) -> tuple[Ints, Floats]:
+    """A word from each state, and the weight that each of its letters tests. Letters are taken greedily, with luck."""
     U, length, L = luck.shape
     words, weights, states = np.empty((U, length), np.int64), np.zeros((U, length)), np.empty(length + 1, np.int64)
     for u in range(U):
@@ -54,9 +53,8 @@ def testing_words(tally: Tally, table: Ints, letters: Ints, luck: Floats, greedy
                 for start in range(max(i + 1 - LONGEST_STRING, 0), i + 1):
                     still_open = 1 / (1 + tally[_slot(states[start], word, start, i + 1)])
                     weight += still_open / L ** (i + 1 - start)
-                merit = luck[u, i, k] * (weight if greedy else 1.0)
-                if merit > best:
-                    best, chosen, weights[u, i] = merit, letters[k], weight
+                if weight * luck[u, i, k] > best:
+                    best, chosen, weights[u, i] = weight * luck[u, i, k], letters[k], weight
             word[i], states[i + 1] = chosen, table[states[i], chosen]
             _note(tally, states, word, i + 1, 1)
         for i in range(length):

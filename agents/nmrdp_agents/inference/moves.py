@@ -126,8 +126,7 @@ def gate(n_labels: int, draws: Floats) -> Ints:
     table[1] = 1
     table[0, passes], table[1, passes] = BLOCKED, draws[2] < 0.25
     table[0, opens] = 1
-    start = int(draws[3] < 0.25 and draws[2] >= 0.25)
-    return renumbered(table, start)
+    return renumbered(table, int(draws[3] < 0.25 and table[1, passes] == 0))
 
 
 @kernel

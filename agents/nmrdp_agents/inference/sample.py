@@ -33,7 +33,7 @@ class Reading(NamedTuple):
 class Sample:
     """N distinct readings, each with how often it was seen and the mean and scatter of its scores.
 
-    `covariates` [C, N] are further numbers about each that may explain its score.
+    `covariates` [C, N] are further counts for each that may explain its score.
     """
 
     def __init__(
@@ -159,7 +159,7 @@ def _count(table: Ints, states: Ints, sizes: Ints, runs: Runs, shared: Counts) -
             here = leads_to[edge]
         for f in range(len(sizes)):
             features[n, last[here // np.uint32(L), f]] += sign * ends[i]
-    for n in range(N):
+    for i in range(N):
         for j in range(shared.shape[1]):
-            features[n, spare + j] = shared[n, j]
+            features[i, spare + j] = shared[i, j]
     return features

@@ -16,7 +16,7 @@ from nmrdp_agents.inference.stepwise import NOISE_FLOOR
 WORKING_WORDS = 400  # a larger sample is searched in parts of this size, and the finds are judged on all of it
 KEPT = 4
 CLIMB = 1000  # steps
-HEADROOM = 4  # a product with a flag has twice the states, and its counts are held twice
+HEADROOM = 4  # to see whether `max_states` is in the way, machines up to this many times as large are tried
 HOT_WORDS = 200.0  # the evidence is tempered as if it came from this many words at first, and from a part's at last
 PRIOR_WEIGHT = 0.5  # a weak prior lets a walk borrow spare states, and its last stretch gives them back
 
@@ -47,10 +47,6 @@ class Search:
         own = max((self._whole.of(factors)[0] for factors in candidates), key=posterior)
         self.best = self._whole.leaders(KEPT)
         return own
-
-    def leaders(self, count: int) -> list[Fit]:
-        """A longer list than `best`."""
-        return self._whole.leaders(count)
 
     def climb(self) -> None:
         """A walk from the best machine on a part of the sample, and then a shorter one on all of it."""

@@ -5,7 +5,7 @@ import pytest
 
 from gym_nmrdp import RewardMachine
 from nmrdp_agents.inference import moves
-from nmrdp_agents.inference.evidence import Fit
+from nmrdp_agents.inference.evidence import Fit, Regression
 from nmrdp_agents.inference.prior import description_length
 from nmrdp_agents.inference.sample import Reading, Sample
 
@@ -39,3 +39,30 @@ def test_a_product_is_described_more_briefly_than_a_random_table_of_its_size():
     shuffled = np.random.default_rng(0).permutation(16)
     scrambled = moves.renumbered(np.where(flags == np.arange(16)[:, None], flags, shuffled[flags]), 0)
     assert description_length(flags) / 16 < 0.7 * description_length(scrambled) / len(scrambled)
+
+
+def test_a_blocked_label_moves_no_factor_and_pays_nothing():
+    key = np.array([[1, moves.BLOCKED], [1, 0]])  # label 0 takes a key, which label 1 uses up
+    doors = np.array([[0, 1], [1, 2], [2, moves.BLOCKED]])
+    second_door = 2 * (2 + 2) + 2 + 1 * 2 + 1
+    table, edges, final = Fit((key, doors), 0, 0, np.array([second_door]), np.ones(1), 0).machine()
+    paid = RewardMachine(table, edges[0], final).rewards([1, 0, 1, 1, 0, 0, 1, 0, 1])
+    assert paid.tolist() == [0, 0, 0, 0, 0, 0, 1, 0, 0]
+
+
+def test_changes_keep_tables_valid_and_a_label_that_must_move_does():
+    rng, stock = np.random.default_rng(0), np.array([[1, moves.BLOCKED], [2, 0], [2, 1]])
+    for move in range(moves.REDIRECT, moves.MOVES):
+        for draws in rng.random((20, moves.DRAWS)):
+            table = moves.changed(stock, move, draws)
+            assert (table == moves.renumbered(table, 0)).all()
+            assert (table[:, 0] != moves.BLOCKED).all()
+            assert (table[:, 1] != np.arange(len(table))).all()
+
+
+def test_one_windfall_among_many_scores_is_not_explained():
+    readings, scores = [Reading(b"")] * 2000, 0.9 * np.random.default_rng(0).standard_normal(2000)
+    for windfall in (0, 8):
+        scores[0] = windfall
+        judge = Regression(Sample.unpooled(readings, scores, 1, np.zeros((0, 2000))), 1.0)
+        assert judge.explains(judge.fit((np.zeros((1, 1), np.int64),))) == (not windfall)
