@@ -103,48 +103,50 @@ def _without_blocks():
     return patch.object(search, "_proposed", lambda *change: tuple(map(moves.unblocked, usual(*change))))
 
 
+def _setting(owner: object, name: str, value: object):
+    return partial(patch.object, owner, name, value)
+
+
+# Each mechanism, how to leave it out, and the tasks of the kind that it is meant for.
 ABLATIONS = {
-    "nothing": ExitStack,
-    "probes": partial(patch.object, machine_psrl, "with_probe", lambda probe, machine, lenient: machine),
-    "varying good episodes": partial(patch.object, conjectures, "VARIED", 0.0),
-    "extending good episodes": partial(patch.object, conjectures, "EXTENDED", 0.0),
-    "following up leads": partial(patch.object, conjectures, "SURE_LEAD", np.inf),
-    "keeping resets out of probes": _without_avoiding_resets,
-    "whole episodes of probing": partial(patch.object, conjectures, "STRINGS_A_PROBE", np.inf),
-    "the cost of stray labels": _without_stray_costs,
-    "sums of machines": partial(patch.multiple, moves, goal=_no_machine, gate=_no_machine),
-    "all machines but the best": partial(patch.object, search, "KEPT", 1),
-    "blocked labels": _without_blocks,
-    "starting over": partial(patch.object, Challenger, "advance", lambda _, search, search_on: search.climb()),
-    "commuting and inheriting edges": partial(patch.object, moves, "MOVES", moves.COMMUTE),
-    "the cold walk on all the data": partial(patch.object, search.Search, "polish", lambda *_: None),
-    "base rewards": partial(patch.object, base_terms, "NEW_TERMS", 0),
+    "probes": (_setting(machine_psrl, "with_probe", lambda _, machine, lenient: machine), "counter 2", "product 2"),
+    "varying good episodes": (_setting(conjectures, "VARIED", 0.0), "counter 2", "workshop 4"),
+    "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0), "milestones 0", "milestones 2"),
+    "following up leads": (_setting(conjectures, "SURE_LEAD", np.inf), "small_and_large", "guarded 2"),
+    "keeping resets out of probes": (_without_avoiding_resets, "modes 0", "hazard"),
+    "whole episodes of probing": (_setting(conjectures, "STRINGS_A_PROBE", np.inf), "modes 0", "counter 2"),
+    "the cost of stray labels": (_without_stray_costs, "hazard", "timer"),
+    "sums of machines": (partial(patch.multiple, moves, goal=_no_machine, gate=_no_machine), "product 2", "workshop 4"),
+    "all machines but the best": (_setting(search, "KEPT", 1), "guarded 2", "milestones 2"),
+    "blocked labels": (_without_blocks, "workshop 4", "locks 2"),
+    "starting over": (_setting(Challenger, "advance", lambda _, own, search_on: own.climb()), "locks 2", "guarded 2"),
+    "commuting and inheriting edges": (_setting(moves, "MOVES", moves.COMMUTE), "any_order 0", "partial_order 1"),
+    "the cold walk on all the data": (_setting(search.Search, "polish", lambda *_: None), "locks 2", "modes 0"),
+    "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
 }
-ABLATED_ON = ["any_order 0", "partial_order 1", "counter 2", "milestones 0", "product 2", "modes 0", "Orders"]
-ABLATED_ON += ["hazard", "timer", "small_and_large", "action_costs", "Sequence, preferences"]
+ABLATION_SEEDS = 4
 
 
-def ablated(left_out: str, name: str) -> float:
-    with ABLATIONS[left_out]():
-        task, *compared = name.split(",")
-        return learn("machine-psrl", task, 800, 0, *(("preference", 0.5) if compared else ()))[0]
+def ablated(left_out: str | None, name: str, seed: int) -> tuple[float, float, float]:
+    with ABLATIONS[left_out][0]() if left_out else ExitStack():
+        return learn("machine-psrl", name, 2000, seed)
 
 
 def ablation() -> None:
-    totals = np.reshape(
-        in_parallel(ablated, [(x, name) for x in ABLATIONS for name in ABLATED_ON]), (len(ABLATIONS), -1)
-    )
-    print_table(("left out", *ABLATED_ON), ((x, *np.round(own)) for x, own in zip(ABLATIONS, totals, strict=True)))
+    cases = [(left_out, name) for left_out, (_, *names) in ABLATIONS.items() for name in names]
+    both = [*cases, *dict.fromkeys((None, name) for _, name in cases)]
+    runs = in_parallel(ablated, [(*case, seed) for case in both for seed in range(ABLATION_SEEDS)])
+    found = dict(zip(both, np.reshape(runs, (len(both), ABLATION_SEEDS, 3)), strict=True))
     rows = (
         (
             left_out,
-            f"{np.exp(np.log(own).mean()):.2f}",
-            f"{own.max():.1f}, {ABLATED_ON[own.argmax()]}",
-            f"{own.min():.1f}",
+            name,
+            f"{found[left_out, name][:, 0].mean() / found[None, name][:, 0].mean():.2f}",
+            *(np.sum(found[x, name][:, 1] > 0.02) for x in (left_out, None)),
         )
-        for left_out, own in zip(ABLATIONS, totals / totals[0], strict=True)
+        for left_out, name in cases
     )
-    print_table(("left out", "regret over the whole agent's", "at worst", "at best"), rows)
+    print_table(("left out", "task", "regret over the whole agent's", "runs that end above 2%", "and with it"), rows)
 
 
 if __name__ == "__main__":
