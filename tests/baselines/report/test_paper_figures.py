@@ -57,7 +57,7 @@ def test_a_scaling_figure_gives_the_exponent_and_says_that_the_optimum_moves(swe
 
 
 def test_the_results_say_whether_a_learned_machine_is_right(nmrdp, tmp_path):
-    for episodes in (2, 300):
+    for episodes in (1, 300):
         options = "--agents", "machine-psrl", "--episodes", episodes, "--seeds", 1, "--jobs", 1
         nmrdp("compare", "NMRDP-Sequence-v0", "-o", "sequence=ab", *options, "--out", tmp_path)
     runs = load_results(tmp_path).sort_values("episodes")
