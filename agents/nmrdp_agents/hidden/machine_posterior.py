@@ -8,13 +8,12 @@ from scipy.special import expit
 
 from gym_nmrdp.arrays import Floats
 from gym_nmrdp.machine import MachineTables
+from nmrdp_agents.hidden.background import background_label
 from nmrdp_agents.hidden.base_terms import BaseTerms
-from nmrdp_agents.hidden.challenger import Challenger
 from nmrdp_agents.hidden.hypothesis import Hypothesis
 from nmrdp_agents.hidden.leads import leads
 from nmrdp_agents.hidden.observations import Observation, observations
 from nmrdp_agents.inference.evidence import Regression
-from nmrdp_agents.inference.factors import Factors
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.sample import Reading, Sample
 from nmrdp_agents.inference.search import Search, posterior
@@ -44,7 +43,8 @@ class MachinePosterior:
         self._readings, self._scores = list[Reading](), list[float]()
         self._base, self._hypotheses = BaseTerms(setting), list[Hypothesis]()
         self._before: Episode | None = None
-        self._searched, self._surprises, self._challenger = 0, 0, Challenger()
+        self._searched, self._surprises = 0, 0
+        self._heeded = np.arange(setting.n_labels) != background_label(setting)
 
     @property
     def likeliest(self) -> Hypothesis | None:
@@ -100,20 +100,14 @@ class MachinePosterior:
             self.past = self.past._replace(leads=np.bincount(self._episodes, shares).astype(float))
 
     def _searched_on(self, sample: Sample) -> Search:
-        """Climbs while that gains, and gives the other rounds to the challenger. It ends when all is explained."""
-
-        def search_on(words: int, starts: list[Factors]) -> Search:
-            part = sample.take(np.arange(words)) if words < len(sample) else sample
-            judge = Logistic(part) if self._verdicts else Regression(part, self._setting.total_noise)
-            return Search(judge, MAX_STATES, self._rng, starts)
-
-        search, settled = search_on(len(sample), [x.fit.factors for x in self._hypotheses]), -np.inf
-        for _ in range(ROUNDS + (self._episodes[-1] - self._episodes[self._searched]) // EPISODES_A_ROUND):
-            if posterior(search.best[0]) > settled:
-                settled = posterior(search.best[0]) + 1
-                search.climb()
+        """Climbs from the best machine and starts over, in turn, until all is explained or the rounds are spent."""
+        judge = Logistic(sample) if self._verdicts else Regression(sample, self._setting.total_noise)
+        search = Search(judge, MAX_STATES, self._rng, [x.fit.factors for x in self._hypotheses])
+        for turn in range(ROUNDS + (self._episodes[-1] - self._episodes[self._searched]) // EPISODES_A_ROUND):
+            if turn % 2:
+                search.start_over(self._heeded)
             else:
-                self._challenger.advance(search, search_on)
+                search.climb()
             if search.explained:
                 break
         return search

@@ -6,16 +6,17 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gym_nmrdp.arrays import Floats, Ints
+from gym_nmrdp.arrays import Bools, Floats, Ints
 from nmrdp_agents.inference import moves
 from nmrdp_agents.inference.evidence import Fit, Regression
-from nmrdp_agents.inference.factors import Factors, description, product, size
+from nmrdp_agents.inference.factors import Factors, description, n_features, product, size
 from nmrdp_agents.inference.logistic import Logistic
+from nmrdp_agents.inference.sketch import sketch
 from nmrdp_agents.inference.stepwise import NOISE_FLOOR
 
 WORKING_WORDS = 400  # a larger sample is searched in parts of this size, and the finds are judged on all of it
 KEPT = 4
-CLIMB = 1000  # steps
+CLIMB, SKETCH = 1000, 400_000  # steps
 HEADROOM = 4  # to see whether `max_states` is in the way, machines up to this many times as large are tried
 HOT_WORDS = 200.0  # the evidence is tempered as if it came from this many words at first, and from a part's at last
 PRIOR_WEIGHT = 0.5  # a weak prior lets a walk borrow spare states, and its last stretch gives them back
@@ -52,6 +53,15 @@ class Search:
         """A walk from the best machine on a part of the sample, and then a shorter one on all of it."""
         self.anneal(self.best[0].factors, CLIMB)
         self.polish(self.best[0].factors, min(CLIMB // 2, 2 * CLIMB * WORKING_WORDS // len(self.judge.sample)))
+
+    def start_over(self, heeded: Bools) -> None:
+        """Polishes a fresh `sketch`. The best fit lends it what the length of a word and its covariates are worth."""
+        best = self.best[0]
+        part, own = self._informative_part(self.judge.near(best)), n_features(best.factors)
+        lent = (best.terms >= own) | (best.terms == own - len(heeded) - 1)
+        scores = part.sample.mean - best._replace(weights=best.weights * lent).predict(part.sample)
+        table = sketch(part, scores, heeded, SKETCH, self._rng)
+        self.polish((table,), CLIMB // 2 * WORKING_WORDS // max(len(self.judge.sample), WORKING_WORDS))
 
     def anneal(self, start: Factors, steps: int) -> None:
         part = self._informative_part(self.judge.near(self.best[0]))
