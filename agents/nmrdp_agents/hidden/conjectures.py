@@ -20,8 +20,7 @@ from gym_nmrdp.arrays import Bools, Floats, Ints
 from nmrdp_agents.hidden.background import background_label
 from nmrdp_agents.hidden.machine_posterior import Past
 from nmrdp_agents.hidden.probes import Probe
-from nmrdp_agents.hidden.tally import LONGEST_STRING, SLOTS, Tally, count_strings, testing_words
-from nmrdp_agents.inference.search import KEPT
+from nmrdp_agents.hidden.tally import LONGEST_STRING, SLOTS, count_strings, testing_words
 from nmrdp_agents.protocol import Setting
 
 LONGEST_WORD = 16
@@ -37,7 +36,7 @@ class Conjectures:
         self.is_background = np.arange(setting.n_labels) == background_label(setting)
         shown = np.unique(setting.labelling.table)
         self._letters = shown[~self.is_background[shown]].astype(np.int64)
-        self._records: dict[bytes, tuple[Tally, Floats, int]] = {}  # of the machines drawn of late
+        self._table, self._counted = np.zeros((0, 0), np.int64), 0
         # Episode k goes wholly to its probe with this chance over k, times the share of the run that is left.
         strings = len(self._letters) ** (LONGEST_STRING + 1)
         self._all_in = min(strings / STRINGS_A_PROBE, math.sqrt(setting.episodes) / 3)
@@ -46,16 +45,16 @@ class Conjectures:
     def probe(self, table: Ints, past: Past) -> Probe:
         """For the machine with these transitions."""
         setting, rng, played = self._setting, self._rng, len(past.words)
-        tally, picked = self._record(table, past.words)
+        self._count(table, past.words)
         strict = bool(rng.integers(2))
-        candidates, weights = testing_words(tally, table, self._letters, self._luck(table, strict))
+        candidates, weights = testing_words(self._tally, table, self._letters, self._luck(table, strict))
         stake = STAKE * math.sqrt(max(setting.episodes - played, 1) / (played + 1))
         kind, good, left = rng.random(), self._good(past), 1 - played / setting.episodes
         if kind < EXTENDED:  # time is left over where a good episode ends, and the task may go on from there
             state = functools.reduce(lambda u, label: int(table[u, label]), good, 0)
         else:  # a state that is picked in vain, as one out of reach is, must make way for the others
-            state = int((weights.sum(axis=1) / picked).argmax())
-            picked[state] += 1
+            state = int((weights.sum(axis=1) / self._picked).argmax())
+            self._picked[state] += 1
         word, pay = candidates[state], stake * weights[state]
         if _resets(table)[word[0]] and not strict:  # then the state does not matter
             state = -1
@@ -84,17 +83,14 @@ class Conjectures:
         tour = np.append(first, tour.repeat(rng.geometric(rng.uniform(1 / LONGEST_STRING, 1), LONGEST_WORD)))
         return np.where(tour[: luck.shape[1], None] == np.arange(len(resets)), luck, 0.0)
 
-    def _record(self, table: Ints, words: Sequence[bytes]) -> tuple[Tally, Floats]:
-        """How often each string was seen, and each state picked."""
-        key = table.tobytes()
-        if key not in self._records:
-            self._records[key] = np.zeros(SLOTS, np.int32), np.ones(len(table)), 0
-        tally, picked, counted = self._records.pop(key)
-        self._records = {**dict(list(self._records.items())[-KEPT:]), key: (tally, picked, len(words))}
-        fresh = words[counted:]
+    def _count(self, table: Ints, words: Sequence[bytes]) -> None:
+        """How often each string was seen, and each state picked. A new machine starts both counts afresh."""
+        if not np.array_equal(table, self._table):
+            self._table, self._counted = table, 0
+            self._tally, self._picked = np.zeros(SLOTS, np.int32), np.ones(len(table))
+        fresh, self._counted = words[self._counted :], len(words)
         spelled = np.frombuffer(b"".join(fresh), np.uint8).reshape(len(fresh), self._setting.horizon)
-        count_strings(tally, table, spelled, self.is_background)
-        return tally, picked
+        count_strings(self._tally, table, spelled, self.is_background)
 
     def _lead(self, leads: Floats, left: float) -> int | None:
         """An episode to follow up, if any. `left` is the share of the run that could still gain from it."""

@@ -1,4 +1,4 @@
-"""One candidate machine, kept up to date between searches."""
+"""The likeliest machine, kept up to date between searches."""
 
 import math
 
@@ -8,7 +8,6 @@ from gym_nmrdp.arrays import Floats
 from nmrdp_agents.hidden.observations import SURPRISE_DEVIATIONS
 from nmrdp_agents.inference.evidence import Fit, Regression
 from nmrdp_agents.inference.sample import Sample
-from nmrdp_agents.inference.search import posterior
 from nmrdp_agents.inference.stepwise import NOISE_FLOOR
 from nmrdp_agents.models.ridge import PROBIT_SPREAD, Ridge
 
@@ -20,7 +19,7 @@ class Hypothesis:
     """
 
     def __init__(self, fit: Fit, data: Regression, unit: float, verdicts: bool) -> None:
-        self.fit, self.log_weight, self._verdicts = fit, posterior(fit), verdicts
+        self.fit, self._verdicts = fit, verdicts
         self._deviation = max(math.hypot(data.noise, NOISE_FLOOR), 0.0 if verdicts else fit.error)
         self._ridge, root = Ridge(len(fit.terms) + 1, (self._deviation * unit) ** 2), np.sqrt(data.sample.weight)
         self._ridge.add_all(self._inputs(data.sample) * root[:, None], (data.sample.mean - fit.intercept) * root)
@@ -31,11 +30,8 @@ class Hypothesis:
         if self._verdicts:
             verdict, offset = 2 * score - 1, self.fit.intercept
             log_chance = self._ridge.add_verdict(inputs, verdict, self._deviation, PROBIT_SPREAD, offset)
-            self.log_weight += log_chance
             return -2 * log_chance > SURPRISE_DEVIATIONS**2
-        whitened, error = self._ridge.whiten(inputs), score - self.fit.intercept - inputs @ self._ridge.estimate()
-        variance = self._deviation**2 * (1 + whitened @ whitened)
-        self.log_weight -= 0.5 * (math.log(variance) + error**2 / variance)
+        error = score - self.fit.intercept - inputs @ self._ridge.estimate()
         self._ridge.add(inputs, score - self.fit.intercept)
         return bool(abs(error) > SURPRISE_DEVIATIONS * self._deviation)
 

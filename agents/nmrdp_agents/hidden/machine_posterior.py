@@ -1,4 +1,4 @@
-"""A posterior over hidden reward machines: a few weighted machines, each with Gaussian rewards."""
+"""What is believed of a hidden reward machine: the likeliest transitions, and Gaussian rewards for them."""
 
 from array import array
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from nmrdp_agents.hidden.observations import Observation, observations
 from nmrdp_agents.inference.evidence import Regression
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.sample import Reading, Sample
-from nmrdp_agents.inference.search import Search, posterior
+from nmrdp_agents.inference.search import Search
 from nmrdp_agents.protocol import Episode, Setting, no_memory
 
 MAX_STATES = 64
@@ -41,14 +41,11 @@ class MachinePosterior:
         self.unit = setting.logit if self._verdicts else 1.0
         self.past, self._episodes = Past([], array("d"), np.zeros(0)), list[int]()  # the episode of each reading
         self._readings, self._scores = list[Reading](), list[float]()
-        self._base, self._hypotheses = BaseTerms(setting), list[Hypothesis]()
+        self._base = BaseTerms(setting)
+        self.likeliest: Hypothesis | None = None
         self._before: Episode | None = None
         self._searched, self._surprises = 0, 0
         self._heeded = np.arange(setting.n_labels) != background_label(setting)
-
-    @property
-    def likeliest(self) -> Hypothesis | None:
-        return max(self._hypotheses, key=lambda hypothesis: hypothesis.log_weight, default=None)
 
     def record(self, episode: Episode) -> None:
         self.past.words.append(episode.labels.astype(np.uint8).tobytes())
@@ -61,13 +58,11 @@ class MachinePosterior:
 
     def sample(self) -> MachineTables:
         """In spans, base rewards included."""
-        if not self._hypotheses:
+        if self.likeliest is None:
             return MachineTables(
                 no_memory(self._setting.n_labels), np.zeros((1, 1, self._setting.n_labels)), np.zeros(1)
             )
-        log_chances = np.array([x.log_weight for x in self._hypotheses])
-        drawn = self._hypotheses[int((log_chances + self._rng.gumbel(size=len(log_chances))).argmax())]
-        fit = drawn.draw(self._rng)
+        fit = self.likeliest.draw(self._rng)
         fit = fit._replace(weights=self.unit * fit.weights)
         machine, others = fit.machine(), fit.by_factor(len(self.data.sample.covariates))[2]
         return machine._replace(reward=machine.reward + self._base.by_pair(others)[:, None, None])
@@ -77,9 +72,8 @@ class MachinePosterior:
         self._scores.append(seen.score)
         self._episodes.append(len(self.past.words) - 1)
         one = Sample.unpooled([seen.reading], np.array([seen.score]), self._setting.n_labels, self._base.record(seen))
-        likeliest = self.likeliest
-        for hypothesis in self._hypotheses:
-            self._surprises += hypothesis.learn(one) and hypothesis is likeliest
+        if self.likeliest is not None:
+            self._surprises += self.likeliest.learn(one)
 
     def _search(self) -> None:
         L, scores, covariates = self._setting.n_labels, np.array(self._scores), self._base.covariates()
@@ -88,9 +82,9 @@ class MachinePosterior:
             errors = scores - (expit(expected) if self._verdicts else expected)
             covariates = self._base.choose(likeliest.fit.by_factor(len(covariates))[2], errors)
         search = self._searched_on(Sample.of(self._readings, scores, L, covariates))
-        best, judge = search.best[0], search.judge
-        self._hypotheses = [Hypothesis(fit, judge.near(fit), self.unit, self._verdicts) for fit in search.best]
-        self.data, self._searched, self._surprises = judge.near(best), len(scores), 0
+        best, self.data = search.best, search.judge.near(search.best)
+        self.likeliest = Hypothesis(best, self.data, self.unit, self._verdicts)
+        self._searched, self._surprises = len(scores), 0
         if self._verdicts:
             verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.past.words)))
             alone = Sample.unpooled(list(map(Reading, self.past.words)), verdicts, L, none)
@@ -100,12 +94,12 @@ class MachinePosterior:
             self.past = self.past._replace(leads=np.bincount(self._episodes, shares).astype(float))
 
     def _searched_on(self, sample: Sample) -> Search:
-        """Climbs from the best machine and starts over, in turn, until all is explained or the rounds are spent."""
+        """Climbs and leaps in turn, until all is explained or the rounds are spent."""
         judge = Logistic(sample) if self._verdicts else Regression(sample, self._setting.total_noise)
-        search = Search(judge, MAX_STATES, self._rng, [x.fit.factors for x in self._hypotheses])
+        search = Search(judge, MAX_STATES, self._rng, [self.likeliest.fit.factors] if self.likeliest else [])
         for turn in range(ROUNDS + (self._episodes[-1] - self._episodes[self._searched]) // EPISODES_A_ROUND):
             if turn % 2:
-                search.start_over(self._heeded)
+                search.leap(self._heeded)
             else:
                 search.climb()
             if search.explained:

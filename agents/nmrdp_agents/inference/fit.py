@@ -70,7 +70,7 @@ def fit_machine(
     search = Search(Logistic(sample) if logistic else Regression(sample, 0.0, grain_of(scores / unit)), max_states, rng)
     if max_states > 1 and len(sample) > 1 and len(labels):
         improve(search, PrefixTree(sample) if pairs is None else None, max_states, rng, progress)
-    table, edges, final = readable_machine(search.best[0], search.judge.near(search.best[0]))
+    table, edges, final = readable_machine(search.best, search.judge.near(search.best))
     U = len(final)
     next_state, reward = np.repeat(np.arange(U)[:, None], n_labels, axis=1), np.zeros((U, n_labels))
     next_state[:, labels], reward[:, labels] = table[:, : len(labels)], edges[0, :, : len(labels)] * unit

@@ -37,28 +37,28 @@ def improve(
     alike = np.unique(search.judge.sample.mean, return_counts=True)[1]
     score_nats = alike @ np.log(alike.sum() / alike)
     for turn in range(MAX_ROUNDS):
-        before = posterior(search.best[0])
+        before = posterior(search.best)
         if tree is not None and (merging or turn < 3):
-            if turn == 0 or search.best[0].error < NEARLY_EXACT:
+            if turn == 0 or search.best.error < NEARLY_EXACT:
                 search.consider(tree.merged(max_states, rng, trusting=True) for _ in range(MERGES))
             if not search.explained:
                 merged = search.consider(tree.merged(max_states, rng, trusting=False) for _ in range(MERGES))
                 search.polish(merged.factors, STEPS // 4)
-            merging = size(search.best[0].factors) > FEW_STATES
+            merging = size(search.best.factors) > FEW_STATES
             if turn == 0 and not search.explained and max_states < MAX_STATES // HEADROOM:
                 larger = tree.merged(min(HEADROOM * max_states, MAX_STATES // HEADROOM), rng, trusting=True)
                 beyond = posterior(search.judge.fit(larger))
         # State merging can explain any scores, so that counts only if the machine is far shorter than they are.
-        settled = search.explained and 2 * description(search.best[0].factors) < score_nats
+        settled = search.explained and 2 * description(search.best.factors) < score_nats
         steps = STEPS // 4 if settled else STEPS * min(1 + turn // 2, 8)
-        search.anneal(search.best[0].factors if turn % 2 else search.blank, steps)
-        idle = 0 if posterior(search.best[0]) > before + 1 else idle + 1
+        search.anneal(search.best.factors if turn % 2 else search.blank, steps)
+        idle = 0 if posterior(search.best) > before + 1 else idle + 1
         if not idle:
             search.shed_spare_states()
-            search.polish(search.best[0].factors, STEPS // 8)
+            search.polish(search.best.factors, STEPS // 8)
         done = idle >= (PATIENCE // 4 if settled else PATIENCE) or turn == MAX_ROUNDS - 1
         if progress is not None:
-            best = search.best[0]
+            best = search.best
             limited = not search.explained and (
                 size(best.factors) == max_states or beyond > posterior(best) or (done and search.is_cramped(2 * STEPS))
             )

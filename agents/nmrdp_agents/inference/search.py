@@ -15,8 +15,8 @@ from nmrdp_agents.inference.sketch import sketch
 from nmrdp_agents.inference.stepwise import NOISE_FLOOR
 
 WORKING_WORDS = 400  # a larger sample is searched in parts of this size, and the finds are judged on all of it
-KEPT = 4
-CLIMB, SKETCH = 1000, 400_000  # steps
+FINALISTS = 4  # of a walk on a part
+CLIMB = 1000  # steps
 HEADROOM = 4  # to see whether `max_states` is in the way, machines up to this many times as large are tried
 HOT_WORDS = 200.0  # the evidence is tempered as if it came from this many words at first, and from a part's at last
 PRIOR_WEIGHT = 0.5  # a weak prior lets a walk borrow spare states, and its last stretch gives them back
@@ -27,7 +27,7 @@ def posterior(fit: Fit) -> float:
 
 
 class Search:
-    """`best` holds the best fits found so far, the very best first."""
+    """`best` is the best fit found so far."""
 
     def __init__(
         self, judge: Regression | Logistic, max_states: int, rng: np.random.Generator, starts: Iterable[Factors] = ()
@@ -41,46 +41,46 @@ class Search:
 
     @property
     def explained(self) -> bool:
-        return self.judge.explains(self.best[0])
+        return self.judge.explains(self.best)
 
     def consider(self, candidates: Iterable[Factors]) -> Fit:
         """Returns the best of these."""
         own = max((self._whole.of(factors)[0] for factors in candidates), key=posterior)
-        self.best = self._whole.leaders(KEPT)
+        self.best = self._whole.leaders(1)[0]
         return own
 
     def climb(self) -> None:
         """A walk from the best machine on a part of the sample, and then a shorter one on all of it."""
-        self.anneal(self.best[0].factors, CLIMB)
-        self.polish(self.best[0].factors, min(CLIMB // 2, 2 * CLIMB * WORKING_WORDS // len(self.judge.sample)))
+        self.anneal(self.best.factors, CLIMB)
+        self.polish(self.best.factors, min(CLIMB // 2, 2 * CLIMB * WORKING_WORDS // len(self.judge.sample)))
 
-    def start_over(self, heeded: Bools) -> None:
-        """Polishes a fresh `sketch`. The best fit lends it what the length of a word and its covariates are worth."""
-        best = self.best[0]
-        part, own = self._informative_part(self.judge.near(best)), n_features(best.factors)
-        lent = (best.terms >= own) | (best.terms == own - len(heeded) - 1)
-        scores = part.sample.mean - best._replace(weights=best.weights * lent).predict(part.sample)
-        table = sketch(part, scores, heeded, SKETCH, self._rng)
+    def leap(self, heeded: Bools) -> None:
+        """Polishes a `sketch` that starts from the best machine, and leaves word lengths and covariates to that."""
+        best, own = self.best, n_features(self.best.factors)
+        part, apart = self._informative_part(self.judge.near(best)), best.terms >= own
+        apart |= best.terms == own - len(heeded) - 1
+        scores = part.sample.mean - best._replace(weights=best.weights * apart).predict(part.sample)
+        table = sketch(best._replace(weights=best.weights * ~apart).machine(), part, scores, heeded, self._rng)
         self.polish((table,), CLIMB // 2 * WORKING_WORDS // max(len(self.judge.sample), WORKING_WORDS))
 
     def anneal(self, start: Factors, steps: int) -> None:
-        part = self._informative_part(self.judge.near(self.best[0]))
+        part = self._informative_part(self.judge.near(self.best))
         fits, shares = _Fits(part), np.minimum(np.geomspace(HOT_WORDS, WORKING_WORDS, steps) / part.count, 1)
         self._walk(fits, start, shares.tolist(), PRIOR_WEIGHT)
         self._walk(fits, fits.leaders(1)[0].factors, [1.0] * (steps // 8), 1.0)
-        self._latest = [self.consider(fit.factors for fit in fits.leaders(KEPT))]
+        self._latest = [self.consider(fit.factors for fit in fits.leaders(FINALISTS))]
 
     def polish(self, start: Factors, steps: int) -> None:
         """A cold walk on the whole sample, where effects too weak for a part of it show."""
         whole = self.judge.near(self._whole.of(start)[0])
         fits = self._whole if whole is self.judge else _Fits(whole)
         self._walk(fits, start, [1.0] * steps, 1.0)
-        self.consider(fit.factors for fit in fits.leaders(KEPT))
+        self.consider(fit.factors for fit in fits.leaders(FINALISTS))
 
     def shed_spare_states(self) -> None:
         """Merges pairs of states in the best machine's factors, in turn. A walk seldom draws the few that gain."""
-        for high in range(max(map(len, self.best[0].factors)) - 1, 0, -1):
-            factors = self.best[0].factors
+        for high in range(max(map(len, self.best.factors)) - 1, 0, -1):
+            factors = self.best.factors
             folds = [
                 _tidied([*factors[:which], moves.folded(table, low, high), *factors[which + 1 :]])
                 for which, table in enumerate(factors)
@@ -93,9 +93,9 @@ class Search:
         """Whether a walk that may use twice the states finds a better machine that needs them."""
         wider = copy.copy(self)
         wider._max_states, wider._whole = 2 * self._max_states, _Fits(self.judge)
-        wider.consider([self.best[0].factors])
-        wider.anneal(self.best[0].factors, steps)
-        return size(wider.best[0].factors) > self._max_states
+        wider.consider([self.best.factors])
+        wider.anneal(self.best.factors, steps)
+        return size(wider.best.factors) > self._max_states
 
     def _walk(self, fits: "_Fits", start: Factors, shares: list[float], prior_weight: float) -> None:
         rng, (here, here_length) = self._rng, fits.of(start)
@@ -116,7 +116,7 @@ class Search:
             return whole
         chances = np.full(len(sample), 1 / len(sample))
         usual = np.full(len(sample), np.median(sample.mean))
-        for guess in (usual, *(fit.predict(sample) for fit in (self.best[0], *self._latest))):
+        for guess in (usual, *(fit.predict(sample) for fit in (self.best, *self._latest))):
             excess = np.maximum((sample.mean - guess) ** 2 - 6 * whole.noise**2 / sample.weight - NOISE_FLOOR**2, 0)
             chances += excess / (excess.sum() or 1.0)
         keys = self._rng.exponential(size=len(sample)) / chances

@@ -1,8 +1,8 @@
 """A rough machine from a long, hot walk that carries its rewards along in place of fitting them.
 
 A step then only rereads the words that use a changed edge, and is about a hundred times as fast as one of `search`.
-That buys what a short walk cannot afford. The evidence counts for little and the prior for less, so the machine
-stays loose and full of spare states until its true shape sets. Spare edges then grow dear, and melt away.
+That buys what a short walk cannot afford. Edges are cheap at first, so the machine grows loose and full of spare
+states, and may melt altogether. Edges then grow dear, and those stay that explain the scores.
 """
 
 import math
@@ -10,41 +10,51 @@ import math
 import numpy as np
 
 from gym_nmrdp.arrays import Bools, Floats, Ints
+from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.inference.evidence import Regression
 from nmrdp_agents.inference.moves import renumbered
 from nmrdp_agents.inference.sample import Sample
-from nmrdp_agents.inference.sketch_walk import DRAWS, STATES, TARGET, Scoring, Words, walk
+from nmrdp_agents.inference.sketch_walk import DRAWS, PAY, STATES, TARGET, UNITS, Scoring, Words, walk
 
-EVIDENCE_NATS = 200.0, 400.0  # what explaining all the scores is worth, at first and at last
-EDGE_NATS = 0.2, 1.5  # and what an edge costs if it is not a loop
+STEPS = 100_000
+EVIDENCE_NATS = 250.0, 400.0  # what explaining all the scores is worth, at first and at last
+EDGE_NATS = 0.2, 3.0  # an edge that is not a loop costs something between these at first, and the most at last
 LEAST_NOISE = 0.05  # of the scores' deviation: a finer fit is left to the search
 STAGES = 32  # in which those prices change
 
 
-def sketch(data: Regression, scores: Floats, heeded: Bools, steps: int, rng: np.random.Generator) -> Ints:
+def sketch(start: MachineTables, data: Regression, scores: Floats, heeded: Bools, rng: np.random.Generator) -> Ints:
     """Transitions that explain `scores`, one for each reading of `data`. Labels that are not `heeded` loop."""
-    sample, width = data.sample, int(heeded.sum()) + 1
+    sample, edges = data.sample, _packed(start, heeded)
     scores = scores - sample.weight @ scores / data.count
     squares = float(sample.weight @ scores**2 + sample.scatter.sum())
     least = max(data.noise**2 * data.count, LEAST_NOISE**2 * squares)
-    table = np.arange(STATES).repeat(len(heeded)).reshape(STATES, -1)
     if squares > least:
-        words, edges = _spelled(sample, scores, heeded), np.arange(STATES).repeat(width) * width
+        words, first_price = _spelled(sample, scores, heeded), math.exp(rng.uniform(*np.log(EDGE_NATS)))
         worth = np.minimum(np.geomspace(*EVIDENCE_NATS, STAGES) / math.log(squares / least), data.count / 2)
-        for evidence, price in zip(worth, np.geomspace(*EDGE_NATS, STAGES), strict=True):
-            draws = rng.random((steps // STAGES, DRAWS), np.float32)
-            walk(edges, words, Scoring(data.count, squares, least, evidence, price), draws)
-        table[:, heeded] = (edges & TARGET).reshape(STATES, width)[:, 1:] // width
+        for evidence, price in zip(worth, np.geomspace(first_price, EDGE_NATS[1], STAGES), strict=True):
+            draws = rng.random((STEPS // STAGES, DRAWS), np.float32)
+            walk(edges.ravel(), words, Scoring(data.count, squares, least, evidence, price), draws)
+    table = np.arange(STATES).repeat(len(heeded)).reshape(STATES, -1)
+    table[:, heeded] = (edges[:, 1:] & TARGET) // edges.shape[1]
     return renumbered(table, 0)
+
+
+def _packed(machine: MachineTables, heeded: Bools) -> Ints:
+    """Its edges as the walk holds them, which pay `final` as they go. A machine that is too large is left out."""
+    (table, reward, final), width = machine, int(heeded.sum()) + 1
+    edges = np.arange(STATES).repeat(width).reshape(STATES, width) * width
+    if len(table) <= STATES:
+        paid = (reward[0] + final[table] - final[:, None])[:, heeded]
+        units = np.round(paid * UNITS / (np.abs(paid).max() or 1.0)).astype(np.int64)
+        edges[: len(table), 1:] = table[:, heeded] * width + units * PAY
+    return edges
 
 
 def _spelled(sample: Sample, scores: Floats, heeded: Bools) -> Words:
     """Shortest first, so that words read together end together."""
-    sides = [(reading.less, reading.word) for reading in sample.readings]
-    if not any(less for less, _ in sides):
-        words = [word for _, word in sides]
-    else:
-        words = [word for both in sides for word in both]
+    pairs = any(reading.less for reading in sample.readings)
+    words = [word for x in sample.readings for word in ((x.less, x.word) if pairs else (x.word,))]
     code = np.cumsum(heeded) * heeded
     coded = [code[np.frombuffer(word, np.uint8)] for word in words]
     lengths, joined = np.array(list(map(np.count_nonzero, coded))).reshape(len(sample), -1), np.concatenate(coded)

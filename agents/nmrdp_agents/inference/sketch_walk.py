@@ -15,7 +15,7 @@ from gym_nmrdp.kernels import borrowing_kernel, inline_kernel, kernel
 
 STATES = 32
 HOPELESS_NATS = 2.0  # a change that has lost so much more than it may is given up before the other words are read
-PAY_BITS, UNITS = 16, 256
+PAY_BITS, UNITS = 16, 400  # UNITS is the size of a large reward
 PAY, TARGET = 2**PAY_BITS, 2**PAY_BITS - 1
 
 DRAWS = 8  # uniform numbers for one step
@@ -254,9 +254,9 @@ def _change(edges: Ints, trial: Ints, width: int, states: Ints, reached: int, dr
         trial[target + y] += moved
     elif move == REPAY:  # a new reward, or none, or a slightly different one
         if pay == 0 or luck < 0.3:
-            trial[u + x] = target + PAY * int((3 * other - 1) * UNITS) * (pay == 0 or luck < 0.15)
+            trial[u + x] = target + PAY * int((2 * other - 2 / 3) * UNITS) * (pay == 0 or luck < 0.15)
         else:
-            trial[u + x] += PAY * int((other - 0.5) * draws[step, 2] * UNITS)
+            trial[u + x] += PAY * int((other - 0.5) * draws[step, 2] * 2 / 3 * UNITS)
     elif reached < STATES:
         _add_state(edges, trial, width, move, (u, v, states[reached], x), either, other, luck)
 
