@@ -24,10 +24,9 @@ from nmrdp_agents.hidden.tally import LONGEST_STRING, SLOTS, count_strings, test
 from nmrdp_agents.protocol import Setting
 
 LONGEST_WORD = 16
-STRINGS_A_PROBE = 700  # about how many strings of five labels a whole episode tests, gaps allowed
+BOLDNESS = 100.0
 STAKE = 0.15  # spans, times the square root of the episodes left over those played
 VARIED = EXTENDED = 1 / 3  # the shares of probes that vary a good episode, and that go on from the end of one
-SURE_LEAD = 0.15  # spans: a fresh lead this large is followed up at once, early in a run
 
 
 class Conjectures:
@@ -37,10 +36,6 @@ class Conjectures:
         shown = np.unique(setting.labelling.table)
         self._letters = shown[~self.is_background[shown]].astype(np.int64)
         self._table, self._counted = np.zeros((0, 0), np.int64), 0
-        # Episode k goes wholly to its probe with this chance over k, times the share of the run that is left.
-        strings = len(self._letters) ** (LONGEST_STRING + 1)
-        self._all_in = min(strings / STRINGS_A_PROBE, math.sqrt(setting.episodes) / 3)
-        self._followed = np.zeros(0)
 
     def probe(self, table: Ints, past: Past) -> Probe:
         """For the machine with these transitions."""
@@ -49,7 +44,8 @@ class Conjectures:
         strict = bool(rng.integers(2))
         candidates, weights = testing_words(self._tally, table, self._letters, self._luck(table, strict))
         stake = STAKE * math.sqrt(max(setting.episodes - played, 1) / (played + 1))
-        kind, good, left = rng.random(), self._good(past), 1 - played / setting.episodes
+        stake += BOLDNESS * (1 - played / setting.episodes) / ((played + 1) * (1 - rng.random()))
+        kind, good = rng.random(), self._good(past)
         if kind < EXTENDED:  # time is left over where a good episode ends, and the task may go on from there
             state = functools.reduce(lambda u, label: int(table[u, label]), good, 0)
         else:  # a state that is picked in vain, as one out of reach is, must make way for the others
@@ -58,16 +54,11 @@ class Conjectures:
         word, pay = candidates[state], stake * weights[state]
         if _resets(table)[word[0]] and not strict:  # then the state does not matter
             state = -1
-        lucky = self._lead(past.leads, left)
-        if lucky is not None or kind > 1 - VARIED:
-            varied = self._varied(_without_idling(good, table) if lucky is None else past.words[lucky])
+        if kind > 1 - VARIED:
+            varied = self._varied(_without_idling(good, table))
             state, word = -1, np.append(varied, word[len(varied) :])
-            pay = np.append(np.full(len(varied), pay.mean() if lucky is None else 1.0), pay[len(varied) :])
-        if rng.random() * played < self._all_in * left:
-            pay = np.ones(len(word))  # a span, which is all that a step can be worth
-        stray = np.zeros(setting.n_labels)
-        stray[self._letters] = strict * pay.mean()
-        return Probe(state, word, pay, stray)
+            pay = np.append(np.full(len(varied), pay.mean()), pay[len(varied) :])
+        return Probe(state, word, np.minimum(pay, 1.0))  # a span is all that a step can be worth
 
     def _luck(self, table: Ints, strict: bool) -> Floats:
         """How much each letter is favoured at each place of each state's word. With gaps allowed, a tour of the
@@ -91,17 +82,6 @@ class Conjectures:
         fresh, self._counted = words[self._counted :], len(words)
         spelled = np.frombuffer(b"".join(fresh), np.uint8).reshape(len(fresh), self._setting.horizon)
         count_strings(self._tally, table, spelled, self.is_background)
-
-    def _lead(self, leads: Floats, left: float) -> int | None:
-        """An episode to follow up, if any. `left` is the share of the run that could still gain from it."""
-        if len(leads) > len(self._followed):
-            self._followed = np.pad(self._followed, (0, len(leads) - len(self._followed)))
-        fresh = leads / (1 + self._followed)
-        if self._rng.random() >= left * (fresh.max(initial=0) / SURE_LEAD) ** 2:
-            return None
-        lucky = int((fresh * self._rng.random(len(fresh))).argmax())
-        self._followed[lucky] += 1
-        return lucky
 
     def _good(self, past: Past) -> bytes:
         rank = min(self._rng.geometric(1 / LONGEST_STRING), len(past.totals))

@@ -6,12 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from gym_nmrdp.arrays import Floats
 from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.hidden.background import background_label
 from nmrdp_agents.hidden.base_terms import BaseTerms
 from nmrdp_agents.hidden.hypothesis import Hypothesis
-from nmrdp_agents.hidden.leads import leads
 from nmrdp_agents.hidden.observations import Observation, observations
 from nmrdp_agents.inference.evidence import Regression
 from nmrdp_agents.inference.logistic import Logistic
@@ -25,11 +23,10 @@ ROUNDS, EPISODES_A_ROUND = 3, 50  # a search may take so many rounds, and more f
 
 
 class Past(NamedTuple):
-    """Each episode's word and total, and up to the latest search its share of rare rewards (see `leads`)."""
+    """Each episode's word and total."""
 
     words: list[bytes]
     totals: "array[float]"
-    leads: Floats
 
 
 class MachinePosterior:
@@ -39,7 +36,7 @@ class MachinePosterior:
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         self._setting, self._rng, self._verdicts = setting, rng, setting.feedback == "preference"
         self.unit = setting.logit if self._verdicts else 1.0
-        self.past, self._episodes = Past([], array("d"), np.zeros(0)), list[int]()  # the episode of each reading
+        self.past, self._episodes = Past([], array("d")), list[int]()  # the episode of each reading
         self._readings, self._scores = list[Reading](), list[float]()
         self._base = BaseTerms(setting)
         self.likeliest: Hypothesis | None = None
@@ -89,9 +86,6 @@ class MachinePosterior:
             verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.past.words)))
             alone = Sample.unpooled(list(map(Reading, self.past.words)), verdicts, L, none)
             self.past = self.past._replace(totals=array("d", verdicts + best.predict(alone)))
-        else:
-            shares = leads(best, Sample.unpooled(self._readings, scores, L, covariates), self.data.noise)
-            self.past = self.past._replace(leads=np.bincount(self._episodes, shares).astype(float))
 
     def _searched_on(self, sample: Sample) -> Search:
         """Climbs and leaps in turn, until all is explained or the rounds are spent."""
