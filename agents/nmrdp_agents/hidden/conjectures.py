@@ -16,7 +16,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gym_nmrdp.arrays import Bools, Floats, Ints
+from gym_nmrdp.arrays import Floats, Ints
 from nmrdp_agents.hidden.background import background_label
 from nmrdp_agents.hidden.machine_posterior import Past
 from nmrdp_agents.hidden.probes import Probe
@@ -41,8 +41,7 @@ class Conjectures:
         """For the machine with these transitions."""
         setting, rng, played = self._setting, self._rng, len(past.words)
         self._count(table, past.words)
-        strict = bool(rng.integers(2))
-        candidates, weights = testing_words(self._tally, table, self._letters, self._luck(table, strict))
+        candidates, weights = testing_words(self._tally, table, self._letters, self._luck(len(table)))
         stake = STAKE * math.sqrt(max(setting.episodes - played, 1) / (played + 1))
         stake += BOLDNESS * (1 - played / setting.episodes) / ((played + 1) * (1 - rng.random()))
         kind, good = rng.random(), self._good(past)
@@ -52,27 +51,23 @@ class Conjectures:
             state = int((weights.sum(axis=1) / self._picked).argmax())
             self._picked[state] += 1
         word, pay = candidates[state], stake * weights[state]
-        if _resets(table)[word[0]] and not strict:  # then the state does not matter
-            state = -1
         if kind > 1 - VARIED:
             varied = self._varied(_without_idling(good, table))
             state, word = -1, np.append(varied, word[len(varied) :])
             pay = np.append(np.full(len(varied), pay.mean()), pay[len(varied) :])
         return Probe(state, word, np.minimum(pay, 1.0))  # a span is all that a step can be worth
 
-    def _luck(self, table: Ints, strict: bool) -> Floats:
+    def _luck(self, n_states: int) -> Floats:
         """How much each letter is favoured at each place of each state's word. With gaps allowed, a tour of the
         letters that goes round and round holds several times as many strings as a random word. It lingers on
         some letters, in case they are counted."""
-        rng, resets = self._rng, _resets(table)[self._letters]
-        luck = rng.random((len(table), min(LONGEST_WORD, self._setting.horizon), len(resets)))
-        if strict or resets.all():
-            luck[:, rng.geometric(1 / LONGEST_STRING) :, resets] = 0
-            return luck
-        first = rng.permutation(np.flatnonzero(resets))[: rng.integers(1 + resets.sum())][:1]
-        tour = np.resize(rng.permutation(np.flatnonzero(~resets)), LONGEST_WORD)
-        tour = np.append(first, tour.repeat(rng.geometric(rng.uniform(1 / LONGEST_STRING, 1), LONGEST_WORD)))
-        return np.where(tour[: luck.shape[1], None] == np.arange(len(resets)), luck, 0.0)
+        rng, L = self._rng, len(self._letters)
+        luck = rng.random((n_states, min(LONGEST_WORD, self._setting.horizon), L))
+        if rng.integers(2):
+            stays = rng.geometric(rng.uniform(1 / LONGEST_STRING, 1), LONGEST_WORD)
+            tour = np.resize(rng.permutation(L), LONGEST_WORD).repeat(stays)
+            luck *= tour[: luck.shape[1], None] == np.arange(L)
+        return luck
 
     def _count(self, table: Ints, words: Sequence[bytes]) -> None:
         """How often each string was seen, and each state picked. A new machine starts both counts afresh."""
@@ -94,11 +89,6 @@ class Conjectures:
         start = rng.integers(len(word) // 2 + 1)
         stop, times = start + rng.integers(1, LONGEST_STRING), rng.geometric(1 / LONGEST_STRING) - 1
         return np.concatenate([word[:start], np.tile(word[start:stop], times), word[stop:]])[: self._setting.horizon]
-
-
-def _resets(table: Ints) -> Bools:
-    """The labels that forget everything. Late in a word they would undo what it has begun."""
-    return np.asarray((table == table[0]).all(axis=0) & (len(table) > 2))
 
 
 def _without_idling(word: bytes, table: Ints) -> bytes:

@@ -36,6 +36,7 @@ class Search:
         self.judge, self._max_states, self._rng = judge, max_states, rng
         self._whole = _Fits(judge)
         self.blank = (np.zeros((1, judge.sample.n_labels), dtype=np.int64),)
+        self._polishing = CLIMB // 2 * WORKING_WORDS // max(len(judge.sample), WORKING_WORDS)  # steps
         self._latest: list[Fit] = []
         self.consider([self.blank, *starts])
 
@@ -52,7 +53,7 @@ class Search:
     def climb(self) -> None:
         """A walk from the best machine on a part of the sample, and then a shorter one on all of it."""
         self.anneal(self.best.factors, CLIMB)
-        self.polish(self.best.factors, min(CLIMB // 2, 2 * CLIMB * WORKING_WORDS // len(self.judge.sample)))
+        self.polish(self.best.factors, self._polishing)
 
     def leap(self, heeded: Bools) -> None:
         """Polishes a `sketch` that starts from the best machine, and leaves word lengths and covariates to that."""
@@ -61,7 +62,7 @@ class Search:
         apart |= best.terms == own - len(heeded) - 1
         scores = part.sample.mean - best._replace(weights=best.weights * apart).predict(part.sample)
         table = sketch(best._replace(weights=best.weights * ~apart).machine(), part, scores, heeded, self._rng)
-        self.polish((table,), CLIMB // 2 * WORKING_WORDS // max(len(self.judge.sample), WORKING_WORDS))
+        self.polish((table,), self._polishing)
 
     def anneal(self, start: Factors, steps: int) -> None:
         part = self._informative_part(self.judge.near(self.best))
