@@ -59,10 +59,10 @@ class Search:
         """Polishes a `sketch` that starts from the best machine, and leaves word lengths and covariates to that."""
         best, own = self.best, n_features(self.best.factors)
         part, apart = self._informative_part(self.judge.near(best)), best.terms >= own
-        apart |= best.terms == own - len(heeded) - 1
+        apart |= best.terms == own - len(heeded) - 1  # the length
         scores = part.sample.mean - best._replace(weights=best.weights * apart).predict(part.sample)
-        table = sketch(best._replace(weights=best.weights * ~apart).machine(), part, scores, heeded, self._rng)
-        self.polish((table,), self._polishing)
+        start = best._replace(weights=best.weights * ~apart).machine()
+        self.polish((sketch(start, part, scores, heeded, self._max_states, self._rng),), self._polishing)
 
     def anneal(self, start: Factors, steps: int) -> None:
         part = self._informative_part(self.judge.near(self.best))

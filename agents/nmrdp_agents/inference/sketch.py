@@ -14,18 +14,21 @@ from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.inference.evidence import Regression
 from nmrdp_agents.inference.moves import renumbered
 from nmrdp_agents.inference.sample import Sample
-from nmrdp_agents.inference.sketch_walk import DRAWS, PAY, STATES, TARGET, UNITS, Scoring, Words, walk
+from nmrdp_agents.inference.sketch_walk import DRAWS, PAY, TARGET, UNITS, Scoring, Words, walk
 
-STEPS = 100_000
+STEPS, MOST_STATES = 100_000, 32
 EVIDENCE_NATS = 250.0, 400.0  # what explaining all the scores is worth, at first and at last
 EDGE_NATS = 0.2, 3.0  # an edge that is not a loop costs something between these at first, and the most at last
 LEAST_NOISE = 0.05  # of the scores' deviation: a finer fit is left to the search
 STAGES = 32  # in which those prices change
 
 
-def sketch(start: MachineTables, data: Regression, scores: Floats, heeded: Bools, rng: np.random.Generator) -> Ints:
+def sketch(
+    start: MachineTables, data: Regression, scores: Floats, heeded: Bools, max_states: int, rng: np.random.Generator
+) -> Ints:
     """Transitions that explain `scores`, one for each reading of `data`. Labels that are not `heeded` loop."""
-    sample, edges = data.sample, _packed(start, heeded)
+    sample, U = data.sample, min(max_states, MOST_STATES)
+    edges = _packed(start, heeded, U)
     scores = scores - sample.weight @ scores / data.count
     squares = float(sample.weight @ scores**2 + sample.scatter.sum())
     least = max(data.noise**2 * data.count, LEAST_NOISE**2 * squares)
@@ -34,17 +37,17 @@ def sketch(start: MachineTables, data: Regression, scores: Floats, heeded: Bools
         worth = np.minimum(np.geomspace(*EVIDENCE_NATS, STAGES) / math.log(squares / least), data.count / 2)
         for evidence, price in zip(worth, np.geomspace(first_price, EDGE_NATS[1], STAGES), strict=True):
             draws = rng.random((STEPS // STAGES, DRAWS), np.float32)
-            walk(edges.ravel(), words, Scoring(data.count, squares, least, evidence, price), draws)
-    table = np.arange(STATES).repeat(len(heeded)).reshape(STATES, -1)
+            walk(edges.ravel(), U, words, Scoring(data.count, squares, least, evidence, price), draws)
+    table = np.arange(U).repeat(len(heeded)).reshape(U, -1)
     table[:, heeded] = (edges[:, 1:] & TARGET) // edges.shape[1]
     return renumbered(table, 0)
 
 
-def _packed(machine: MachineTables, heeded: Bools) -> Ints:
+def _packed(machine: MachineTables, heeded: Bools, U: int) -> Ints:
     """Its edges as the walk holds them, which pay `final` as they go. A machine that is too large is left out."""
     (table, reward, final), width = machine, int(heeded.sum()) + 1
-    edges = np.arange(STATES).repeat(width).reshape(STATES, width) * width
-    if len(table) <= STATES:
+    edges = np.arange(U).repeat(width).reshape(U, width) * width
+    if len(table) <= U:
         paid = (reward[0] + final[table] - final[:, None])[:, heeded]
         units = np.round(paid * UNITS / (np.abs(paid).max() or 1.0)).astype(np.int64)
         edges[: len(table), 1:] = table[:, heeded] * width + units * PAY

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.kernels import borrowing_kernel, inline_kernel, kernel
 
-STATES = 32
 HOPELESS_NATS = 2.0  # a change that has lost so much more than it may is given up before the other words are read
 PAY_BITS, UNITS = 16, 400  # UNITS is the size of a large reward
 PAY, TARGET = 2**PAY_BITS, 2**PAY_BITS - 1
@@ -64,24 +63,24 @@ class _Room(NamedTuple):
 
 
 @kernel
-def walk(edges: Ints, words: Words, scoring: Scoring, draws: Draws) -> None:
+def walk(edges: Ints, n_states: int, words: Words, scoring: Scoring, draws: Draws) -> None:
     """Metropolis steps that change `edges` in place, one for each row of `draws`."""
     N = len(words.weight)
     users, among = np.zeros((len(edges), N // 32 + 1), np.uint32), np.zeros(N // 32 + 1, np.uint32)
     chosen = np.minimum(np.arange(N + 3), N - 1)
-    room = _Room(edges.copy(), np.zeros(STATES, np.int64), users, np.zeros(N), among, chosen, np.zeros(N + 3))
+    room = _Room(edges.copy(), np.zeros(n_states, np.int64), users, np.zeros(N), among, chosen, np.zeros(N + 3))
     _steps(edges, words, scoring, draws, room)
 
 
 @borrowing_kernel
 def _steps(edges: Ints, words: Words, scoring: Scoring, draws: Draws, room: _Room) -> None:
-    trial, states, N, width = room.trial, room.states, len(room.totals), len(edges) // STATES
+    trial, states, N, width = room.trial, room.states, len(room.totals), len(edges) // len(room.states)
     sums = _reread(edges, words, room, 0, N, (0.0, 0.0, 0.0))
     _keep(edges, words, room, N)
     misfit, reached = _misfit(sums, scoring), _tidy(edges, width, states, trial)
     for step in range(len(draws)):
         _change(edges, trial, width, states, reached, draws, step)
-        changed, dearer, touched = _compare(edges, room, width, min(reached + 1, STATES))
+        changed, dearer, touched = _compare(edges, room, width, min(reached + 1, len(states)))
         if not changed:
             continue
         allowed = misfit - math.log(1 - draws[step, DRAWS - 1]) - scoring.price * dearer
@@ -257,7 +256,7 @@ def _change(edges: Ints, trial: Ints, width: int, states: Ints, reached: int, dr
             trial[u + x] = target + PAY * int((2 * other - 2 / 3) * UNITS) * (pay == 0 or luck < 0.15)
         else:
             trial[u + x] += PAY * int((other - 0.5) * draws[step, 2] * 2 / 3 * UNITS)
-    elif reached < STATES:
+    elif reached < len(states):
         _add_state(edges, trial, width, move, (u, v, states[reached], x), either, other, luck)
 
 
