@@ -55,7 +55,8 @@ class Conjectures:
             varied = self._varied(_without_idling(good, table))
             state, word = -1, np.append(varied, word[len(varied) :])
             pay = np.append(np.full(len(varied), pay.mean()), pay[len(varied) :])
-        return Probe(state, word, np.minimum(pay, 1.0))  # a span is all that a step can be worth
+        pay = np.minimum(pay, 1.0)  # a span is all that a step can be worth
+        return Probe(state, word, pay, np.zeros(setting.n_labels))
 
     def _luck(self, n_states: int) -> Floats:
         """How much each letter is favoured at each place of each state's word. With gaps allowed, a tour of the

@@ -11,11 +11,12 @@ from gym_nmrdp.machine import MachineTables
 
 class Probe(NamedTuple):
     """Each letter of `word` is worth its `pay` when it comes in turn, starting from the machine's `state`, or at
-    once if that is -1."""
+    once if that is -1. Meanwhile any other label costs what `stray` [L] says."""
 
     state: int
     word: Ints
     pay: Floats
+    stray: Floats
 
 
 def with_probe(probe: Probe, machine: MachineTables, lenient: Bools) -> MachineTables:
@@ -42,7 +43,7 @@ def _product(probe: Probe, moves: Ints, lenient: Bools) -> tuple[Ints, Ints, Flo
                     after, paid[at, label] = done + 1, probe.pay[done]
                 else:
                     waits = target == u or lenient[label] or (done == 0 and probe.state >= 0)
-                    after = done if waits else length
+                    after, paid[at, label] = done if waits else length, -probe.stray[label]
             if number[after, target] < 0:
                 number[after, target] = len(pairs)
                 pairs.append((after, target))

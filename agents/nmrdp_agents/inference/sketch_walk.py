@@ -223,17 +223,17 @@ def _copy(edges: Ints, source: int, trial: Ints, copy: int, width: int) -> None:
 @inline_kernel
 def _change(edges: Ints, trial: Ints, width: int, states: Ints, reached: int, draws: Draws, step: int) -> None:
     """The moves that share a name with those of `moves.changed` do much the same, and take rewards along."""
-    move, none = MIX[int(draws[step, 0] * len(MIX))], np.int64(0)
+    move = MIX[int(draws[step, 0] * len(MIX))]
     u, v = states[int(draws[step, 1] * reached)], states[int(draws[step, 2] * reached)]
     x, either, other, luck = 1 + int(draws[step, 3] * (width - 1)), draws[step, 5] < 0.5, draws[step, 4], draws[step, 6]
     if move not in (REDIRECT, COLUMN, SPLIT) and (move not in (BEFORE, AFTER, REPAY) or draws[step, 5] % 0.5 < 0.25):
-        x = _leaving(edges, u, width, draws[step, 3], none)
+        x = _leaving(edges, u, width, draws[step, 3], 0)
     edge, y = edges[u + x], 1 + int(other * (width - 1))
     target, pay = edge & TARGET, edge & ~TARGET
     if move == REDIRECT:
-        trial[u + x] = v + pay * either if luck < 0.75 else edges[v + _leaving(edges, v, width, other, none)]
+        trial[u + x] = v + pay * either if luck < 0.75 else edges[v + _leaving(edges, v, width, other, 0)]
     elif move == LOOP:  # or the edge goes elsewhere, or skips its target
-        skip = edges[target + _leaving(edges, target, width, other, none)]
+        skip = edges[target + _leaving(edges, target, width, other, 0)]
         trial[u + x] = u if either else v + pay if luck < 0.5 else skip
     elif move == SWAP:
         trial[u + x], trial[u + y] = edges[u + y], edge
@@ -247,7 +247,7 @@ def _change(edges: Ints, trial: Ints, width: int, states: Ints, reached: int, dr
         y = _leaving(edges, source, width, other, x)
         trial[heir + y] = edges[source + y] if luck < 0.5 else edges[(edges[source + y] & TARGET) + x]
     elif move == DEFER:  # a reward is paid one edge later, or one sooner
-        y = _leaving(edges, target, width, other, none)
+        y = _leaving(edges, target, width, other, 0)
         moved = pay if either else -(edges[target + y] & ~TARGET)
         trial[u + x] -= moved
         trial[target + y] += moved
@@ -274,7 +274,7 @@ def _merge(trial: Ints, width: int, one: int, other: int) -> None:
 def _add_state(
     edges: Ints, trial: Ints, width: int, move: int, where: tuple[int, ...], either: bool, other: float, luck: float
 ) -> None:
-    (u, v, new, x), y, none = where, 1 + int(other * (width - 1)), np.int64(0)
+    (u, v, new, x), y = where, 1 + int(other * (width - 1))
     edge = edges[u + x]
     target = edge & TARGET
     if move == SPLIT:
@@ -283,9 +283,9 @@ def _add_state(
         if luck < 0.5:
             trial[own + y] = (trial[own + y] & ~TARGET) + v
         elif luck < 0.75:
-            trial[own + _leaving(trial, own, width, other, none)] = own
+            trial[own + _leaving(trial, own, width, other, 0)] = own
         else:
-            trial[own + y] = edges[v + _leaving(edges, v, width, np.float32(4 * luck - 3), none)]
+            trial[own + y] = edges[v + _leaving(edges, v, width, 4 * luck - 3, 0)]
     elif move == BEFORE:
         _copy(edges, u, trial, new, width)
         trial[u + x] = u
