@@ -12,7 +12,6 @@ from common import ROOT, check, in_parallel, print_table, run_parts
 from gym_nmrdp import make_task
 from nmrdp_agents import machine_psrl
 from nmrdp_agents.hidden import base_terms, conjectures
-from nmrdp_agents.hidden.challenger import Challenger
 from nmrdp_agents.inference import moves, search
 from nmrdp_baselines import run
 
@@ -85,15 +84,6 @@ def sequence() -> bool:
     return all([*met, check("machine-psrl, from preferences", medians[2, 1], at_most=700)])
 
 
-def _without_stray_costs():
-    usual = conjectures.Probe
-    return patch.object(conjectures, "Probe", lambda *probe: usual(*probe[:3], 0 * probe[3]))
-
-
-def _without_avoiding_resets():
-    return patch.object(conjectures, "_resets", lambda table: np.zeros(table.shape[1], bool))
-
-
 def _no_machine(n_labels: int, draws: np.ndarray) -> np.ndarray:
     return np.zeros((1, n_labels), np.int64)
 
@@ -112,16 +102,12 @@ ABLATIONS = {
     "probes": (_setting(machine_psrl, "with_probe", lambda _, machine, lenient: machine), "counter 2", "product 2"),
     "varying good episodes": (_setting(conjectures, "VARIED", 0.0), "counter 2", "workshop 4"),
     "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0), "milestones 0", "milestones 2"),
-    "following up leads": (_setting(conjectures, "SURE_LEAD", np.inf), "small_and_large", "guarded 2"),
-    "keeping resets out of probes": (_without_avoiding_resets, "modes 0", "hazard"),
-    "whole episodes of probing": (_setting(conjectures, "STRINGS_A_PROBE", np.inf), "modes 0", "counter 2"),
-    "the cost of stray labels": (_without_stray_costs, "hazard", "timer"),
+    "the drawn stake": (_setting(conjectures, "BOLDNESS", 0.0), "guarded 2", "product 2"),
+    "the steady stake": (_setting(conjectures, "STAKE", 0.0), "guarded 2", "product 2"),
     "sums of machines": (partial(patch.multiple, moves, goal=_no_machine, gate=_no_machine), "product 2", "workshop 4"),
-    "all machines but the best": (_setting(search, "KEPT", 1), "guarded 2", "milestones 2"),
     "blocked labels": (_without_blocks, "workshop 4", "locks 2"),
-    "starting over": (_setting(Challenger, "advance", lambda _, own, search_on: own.climb()), "locks 2", "guarded 2"),
+    "leaps": (_setting(search.Search, "leap", lambda own, _: own.climb()), "stages 0", "layered_table 2"),
     "commuting and inheriting edges": (_setting(moves, "MOVES", moves.COMMUTE), "any_order 0", "partial_order 1"),
-    "the cold walk on all the data": (_setting(search.Search, "polish", lambda *_: None), "locks 2", "modes 0"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
 }
 ABLATION_SEEDS = 4

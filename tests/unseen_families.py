@@ -7,53 +7,55 @@ from families import L, family
 
 
 @family
-def battery(rng):
-    """Each leg of a patrol pays and drains a battery, which a charger fills. A leg on an empty one costs instead."""
-    charger, *posts = map(int, rng.permutation(L - 1)[: rng.integers(4, 6)])
-    full, prizes = int(rng.integers(3, 7)), rng.uniform(0.3, 1, size=len(posts))
+def foraging(rng):
+    """Each of four to six patches pays its own yield, unless it is still bare: one of the last two visited."""
+    patches = rng.permutation(L - 1)[: rng.integers(4, 7)].tolist()
+    yields = dict(zip(patches, rng.uniform(0.2, 1, size=len(patches)), strict=True))
 
-    def step(state, x):
-        at, charge = state
-        if x == charger:
-            return (at, full), 0
-        if x != posts[at]:
-            return state, 0
-        return ((at + 1) % len(posts), max(charge - 1, 0)), prizes[at] if charge else -0.5
+    def step(bare, x):
+        if x not in yields:
+            return bare, 0
+        return (*(patch for patch in bare if patch != x), x)[-2:], yields[x] * (x not in bare)
 
-    return (0, full), step
+    return (), step
 
 
 @family
-def stages(rng):
-    """Three or four stages repeat. Each pays for its own letters in any order, and its hazard starts it afresh."""
-    draws = [rng.permutation(L - 1).tolist() for _ in range(rng.integers(3, 5))]
-    hazards, goals = [draw[-1] for draw in draws], [set(draw[: rng.integers(2, 4)]) for draw in draws]
+def reach_avoid(rng):
+    """Two chains of "avoid this until that" must both be finished, which pays once. A violation fails for good."""
+    letters = rng.permutation(L - 1).tolist()
+    hazards, goals = letters[:2], letters[2:]
+    chains = [
+        [(int(goal), int(rng.choice(hazards))) for goal in rng.choice(goals, rng.integers(2, 5), replace=False)]
+        for _ in range(2)
+    ]
 
-    def step(state, x):
-        stage, done = state
-        if x == hazards[stage]:
-            return (stage, frozenset()), 0
-        if done | {x} == goals[stage]:
-            return ((stage + 1) % len(goals), frozenset()), (stage + 1) / len(goals)
-        return (stage, (done | {x}) & goals[stage]), 0
+    def step(left, x):
+        if left is None or any(chain[0][1] == x for chain in left):
+            return None, 0
+        left = tuple(rest for chain in left if (rest := chain[1:] if chain[0][0] == x else chain))
+        return (left, 0) if left else (None, 1)
 
-    return (0, frozenset()), step
+    return tuple(map(tuple, chains)), step
 
 
 @family
-def layered_table(rng):
-    """Two or three letters lead from each state to random ones a layer on. The last layer pays or costs, and resets."""
-    widths = [1, *map(int, rng.integers(3, 6, size=rng.integers(3, 5)))]
-    edges = {}
-    for layer, width in enumerate(widths):
-        for place in range(width):
-            for x in rng.choice(L - 1, rng.integers(2, 4), replace=False):
-                if layer + 1 < len(widths):
-                    edges[(layer, place), int(x)] = (layer + 1, int(rng.integers(widths[layer + 1]))), 0
-                else:
-                    edges[(layer, place), int(x)] = (0, 0), rng.choice([1, 0.5, 0.2, -0.5])
+def courier(rng):
+    """Three parcels each go from one stop to another, in a van for one or two. Each pays, and the last brings more."""
+    routes = [rng.choice(L - 1, 2, replace=False).tolist() for _ in range(3)]
+    room, fares = int(rng.integers(1, 3)), rng.uniform(0.1, 0.3, size=len(routes))
+    start = frozenset(range(len(routes))), frozenset()
 
-    return (0, 0), lambda state, x: edges.get((state, x), (state, 0))
+    def step(state, x):
+        waiting, aboard = state
+        delivered = {parcel for parcel in aboard if routes[parcel][1] == x}
+        aboard -= delivered
+        if not waiting and not aboard:
+            return start, 1
+        loaded = set(sorted(parcel for parcel in waiting if routes[parcel][0] == x)[: room - len(aboard)])
+        return (waiting - loaded, aboard | loaded), sum(fares[parcel] for parcel in sorted(delivered))
+
+    return start, step
 
 
-UNSEEN = battery, stages, layered_table
+UNSEEN = foraging, reach_avoid, courier

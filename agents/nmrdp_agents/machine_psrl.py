@@ -1,8 +1,8 @@
-"""Posterior sampling over hidden reward machines.
+"""Posterior sampling with a reward machine that is learned along the way.
 
 Knows: nothing of the machine or the dynamics. Needs only totals or preferences, and uses per-step rewards if shown.
-Each episode draws a machine, its rewards and Dirichlet dynamics, and plays the optimum of that draw. A posterior
-that has seen no reward believes in none, so the draw also pays for a probe (see `conjectures`).
+Each episode draws Dirichlet dynamics and rewards for the likeliest machine, and plays the optimum of that draw. A
+posterior that has seen no reward believes in none, so the draw also pays for a probe (see `conjectures`).
 Guarantee: none. docs/results.md says what is observed.
 """
 

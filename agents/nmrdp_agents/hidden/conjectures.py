@@ -1,13 +1,12 @@
 """What is still open about a hidden machine, and the probe that would settle the most of it.
 
-A conjecture says that some short string of labels, begun in some state of the machine drawn, pays or leads to a
+A conjecture says that some short string of labels, begun in some state of the likeliest machine, pays or leads to a
 reward that the machine does not foresee. A string of j out of L labels has the weight L^-j, and 1 / (1 + n) of that
 once it has been seen n times. A probe pays for each letter the weight that it would test, times a stake. The planner
 weighs that against the reward it would forgo: a probe that costs nothing is always made, and a dear one only in part.
 
-Half of the probes are strict: other labels on the way cost something. The rest allow gaps, which counts cannot
-follow. Some probes go on from a good episode, or vary one. A lead, an episode with a reward that was seldom won, is
-varied at any cost, so that the search gets enough wins to tell what earns it.
+Part of the stake is drawn from a tail that falls as 1 / stake. A probe that costs ten times as much is then made a
+tenth as often, so each scale of cost gets about the same share of the regret, and none is ruled out for good.
 """
 
 import functools
@@ -24,8 +23,8 @@ from nmrdp_agents.hidden.tally import LONGEST_STRING, SLOTS, count_strings, test
 from nmrdp_agents.protocol import Setting
 
 LONGEST_WORD = 16
-BOLDNESS = 100.0
 STAKE = 0.15  # spans, times the square root of the episodes left over those played
+BOLDNESS = 100.0  # the least of the drawn part, in spans, times the share of the run left over the episodes played
 VARIED = EXTENDED = 1 / 3  # the shares of probes that vary a good episode, and that go on from the end of one
 
 
@@ -59,9 +58,9 @@ class Conjectures:
         return Probe(state, word, pay, np.zeros(setting.n_labels))
 
     def _luck(self, n_states: int) -> Floats:
-        """How much each letter is favoured at each place of each state's word. With gaps allowed, a tour of the
-        letters that goes round and round holds several times as many strings as a random word. It lingers on
-        some letters, in case they are counted."""
+        """How much each letter is favoured at each place of each state's word. Half of the words are tours of the
+        letters that go round and round, which with gaps hold several times as many strings as a random word. A tour
+        lingers on some letters, in case they are counted."""
         rng, L = self._rng, len(self._letters)
         luck = rng.random((n_states, min(LONGEST_WORD, self._setting.horizon), L))
         if rng.integers(2):

@@ -56,7 +56,7 @@ class Search:
         self.polish(self.best.factors, self._polishing)
 
     def leap(self, heeded: Bools) -> None:
-        """Polishes a `sketch` that starts from the best machine, and leaves word lengths and covariates to that."""
+        """Polishes a `sketch` from the best machine. What lengths and covariates pay is taken off the scores first."""
         best, own = self.best, n_features(self.best.factors)
         part, apart = self._informative_part(self.judge.near(best)), best.terms >= own
         apart |= best.terms == own - len(heeded) - 1  # the length

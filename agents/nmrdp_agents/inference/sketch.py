@@ -16,9 +16,9 @@ from nmrdp_agents.inference.moves import renumbered
 from nmrdp_agents.inference.sample import Sample
 from nmrdp_agents.inference.sketch_walk import DRAWS, PAY, TARGET, UNITS, Scoring, Words, walk
 
-STEPS, MOST_STATES = 100_000, 32
+STEPS = 100_000
 EVIDENCE_NATS = 250.0, 400.0  # what explaining all the scores is worth, at first and at last
-EDGE_NATS = 0.2, 3.0  # an edge that is not a loop costs something between these at first, and the most at last
+EDGE_NATS = 0.5, 3.0  # an edge that is not a loop costs something between these at first, and the most at last
 LEAST_NOISE = 0.05  # of the scores' deviation: a finer fit is left to the search
 STAGES = 32  # in which those prices change
 
@@ -27,8 +27,7 @@ def sketch(
     start: MachineTables, data: Regression, scores: Floats, heeded: Bools, max_states: int, rng: np.random.Generator
 ) -> Ints:
     """Transitions that explain `scores`, one for each reading of `data`. Labels that are not `heeded` loop."""
-    sample, U = data.sample, min(max_states, MOST_STATES)
-    edges = _packed(start, heeded, U)
+    sample, U, edges = data.sample, max_states, _packed(start, heeded, max_states)
     scores = scores - sample.weight @ scores / data.count
     squares = float(sample.weight @ scores**2 + sample.scatter.sum())
     least = max(data.noise**2 * data.count, LEAST_NOISE**2 * squares)
@@ -44,13 +43,12 @@ def sketch(
 
 
 def _packed(machine: MachineTables, heeded: Bools, U: int) -> Ints:
-    """Its edges as the walk holds them, which pay `final` as they go. A machine that is too large is left out."""
+    """Its edges as the walk holds them, which pay `final` as they go."""
     (table, reward, final), width = machine, int(heeded.sum()) + 1
     edges = np.arange(U).repeat(width).reshape(U, width) * width
-    if len(table) <= U:
-        paid = (reward[0] + final[table] - final[:, None])[:, heeded]
-        units = np.round(paid * UNITS / (np.abs(paid).max() or 1.0)).astype(np.int64)
-        edges[: len(table), 1:] = table[:, heeded] * width + units * PAY
+    paid = (reward[0] + final[table] - final[:, None])[:, heeded]
+    units = np.round(paid * UNITS / (np.abs(paid).max() or 1.0)).astype(np.int64)
+    edges[: len(table), 1:] = table[:, heeded] * width + units * PAY
     return edges
 
 

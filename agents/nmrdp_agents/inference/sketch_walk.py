@@ -14,7 +14,7 @@ from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.kernels import borrowing_kernel, inline_kernel, kernel
 
 HOPELESS_NATS = 2.0  # a change that has lost so much more than it may is given up before the other words are read
-PAY_BITS, UNITS = 16, 400  # UNITS is the size of a large reward
+PAY_BITS, UNITS = 20, 400  # UNITS is the size of a large reward
 PAY, TARGET = 2**PAY_BITS, 2**PAY_BITS - 1
 
 DRAWS = 8  # uniform numbers for one step
