@@ -25,6 +25,7 @@ from nmrdp_agents.protocol import Setting
 LONGEST_WORD = 16
 STAKE = 0.15  # spans, times the square root of the episodes left over those played
 BOLDNESS = 100.0  # the least of the drawn part, in spans, times the share of the run left over the episodes played
+STRINGS_A_SPAN = 160  # with few labels it is less: a span for so many of the strings that are too long to count
 VARIED = EXTENDED = 1 / 3  # the shares of probes that vary a good episode, and that go on from the end of one
 
 
@@ -34,6 +35,7 @@ class Conjectures:
         self.is_background = np.arange(setting.n_labels) == background_label(setting)
         shown = np.unique(setting.labelling.table)
         self._letters = shown[~self.is_background[shown]].astype(np.int64)
+        self._boldness = min(len(self._letters) ** (LONGEST_STRING + 1) / STRINGS_A_SPAN, BOLDNESS)
         self._table, self._counted = np.zeros((0, 0), np.int64), 0
 
     def probe(self, table: Ints, past: Past) -> Probe:
@@ -42,7 +44,7 @@ class Conjectures:
         self._count(table, past.words)
         candidates, weights = testing_words(self._tally, table, self._letters, self._luck(len(table)))
         stake = STAKE * math.sqrt(max(setting.episodes - played, 1) / (played + 1))
-        stake += BOLDNESS * (1 - played / setting.episodes) / ((played + 1) * (1 - rng.random()))
+        stake += self._boldness * (1 - played / setting.episodes) / ((played + 1) * (1 - rng.random()))
         kind, good = rng.random(), self._good(past)
         if kind < EXTENDED:  # time is left over where a good episode ends, and the task may go on from there
             state = functools.reduce(lambda u, label: int(table[u, label]), good, 0)
