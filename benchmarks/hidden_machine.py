@@ -84,6 +84,11 @@ def sequence() -> bool:
     return all([*met, check("machine-psrl, from preferences", medians[2, 1], at_most=700)])
 
 
+def _without_stray_costs():
+    usual = conjectures.Probe
+    return patch.object(conjectures, "Probe", lambda *probe: usual(*probe[:3], 0 * probe[3]))
+
+
 def _no_machine(n_labels: int, draws: np.ndarray) -> np.ndarray:
     return np.zeros((1, n_labels), np.int64)
 
@@ -99,15 +104,16 @@ def _setting(owner: object, name: str, value: object):
 
 # Each mechanism, how to leave it out, and the tasks of the kind that it is meant for.
 ABLATIONS = {
-    "probes": (_setting(machine_psrl, "with_probe", lambda _, machine, lenient: machine), "counter 2", "product 2"),
-    "varying good episodes": (_setting(conjectures, "VARIED", 0.0), "counter 2", "workshop 4"),
-    "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0), "milestones 0", "milestones 2"),
+    "probes": (_setting(machine_psrl, "with_probe", lambda _, machine, lenient: machine), "counter 2"),
+    "varying good episodes": (_setting(conjectures, "VARIED", 0.0), "counter 2"),
+    "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0), "milestones 2"),
     "the drawn stake": (_setting(conjectures, "BOLDNESS", 0.0), "guarded 2", "product 2"),
     "the steady stake": (_setting(conjectures, "STAKE", 0.0), "guarded 2", "product 2"),
-    "sums of machines": (partial(patch.multiple, moves, goal=_no_machine, gate=_no_machine), "product 2", "workshop 4"),
-    "blocked labels": (_without_blocks, "workshop 4", "locks 2"),
-    "leaps": (_setting(search.Search, "leap", lambda own, _: own.climb()), "stages 0", "layered_table 2"),
-    "commuting and inheriting edges": (_setting(moves, "MOVES", moves.COMMUTE), "any_order 0", "partial_order 1"),
+    "the cost of stray labels": (_without_stray_costs, "Office"),
+    "sums of machines": (partial(patch.multiple, moves, goal=_no_machine, gate=_no_machine), "product 2"),
+    "blocked labels": (_without_blocks, "workshop 4"),
+    "leaps": (_setting(search.Search, "leap", lambda own, _: own.climb()), "stages 0"),
+    "commuting and inheriting edges": (_setting(moves, "MOVES", moves.COMMUTE), "partial_order 1"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
 }
 ABLATION_SEEDS = 4

@@ -7,6 +7,8 @@ weighs that against the reward it would forgo: a probe that costs nothing is alw
 
 Part of the stake is drawn from a tail that falls as 1 / stake. A probe that costs ten times as much is then made a
 tenth as often, so each scale of cost gets about the same share of the regret, and none is ruled out for good.
+
+Half of the probes are strict: other labels on the way cost something, since one may be a trap. The rest allow gaps.
 """
 
 import functools
@@ -42,7 +44,8 @@ class Conjectures:
         """For the machine with these transitions."""
         setting, rng, played = self._setting, self._rng, len(past.words)
         self._count(table, past.words)
-        candidates, weights = testing_words(self._tally, table, self._letters, self._luck(len(table)))
+        strict = bool(rng.integers(2))
+        candidates, weights = testing_words(self._tally, table, self._letters, self._luck(len(table), strict))
         stake = STAKE * math.sqrt(max(setting.episodes - played, 1) / (played + 1))
         stake += self._boldness * (1 - played / setting.episodes) / ((played + 1) * (1 - rng.random()))
         kind, good = rng.random(), self._good(past)
@@ -57,15 +60,17 @@ class Conjectures:
             state, word = -1, np.append(varied, word[len(varied) :])
             pay = np.append(np.full(len(varied), pay.mean()), pay[len(varied) :])
         pay = np.minimum(pay, 1.0)  # a span is all that a step can be worth
-        return Probe(state, word, pay, np.zeros(setting.n_labels))
+        stray = np.zeros(setting.n_labels)
+        stray[self._letters] = strict * pay.mean()
+        return Probe(state, word, pay, stray)
 
-    def _luck(self, n_states: int) -> Floats:
-        """How much each letter is favoured at each place of each state's word. Half of the words are tours of the
-        letters that go round and round, which with gaps hold several times as many strings as a random word. A tour
+    def _luck(self, n_states: int, strict: bool) -> Floats:
+        """How much each letter is favoured at each place of each state's word. With gaps allowed, a tour of the
+        letters that goes round and round holds several times as many strings as a random word. It
         lingers on some letters, in case they are counted."""
         rng, L = self._rng, len(self._letters)
         luck = rng.random((n_states, min(LONGEST_WORD, self._setting.horizon), L))
-        if rng.integers(2):
+        if not strict:
             stays = rng.geometric(rng.uniform(1 / LONGEST_STRING, 1), LONGEST_WORD)
             tour = np.resize(rng.permutation(L), LONGEST_WORD).repeat(stays)
             luck *= tour[: luck.shape[1], None] == np.arange(L)

@@ -57,6 +57,11 @@ def test_machine_psrl_learns_what_no_window_can(name):
     assert min(map(share_lost, controls)) > 0.3
 
 
+def test_machine_psrl_finds_a_reward_that_lies_past_traps():
+    result = run("machine-psrl", "NMRDP-Office-v0", 600, 4, "trajectory", reward_range=(-0.5, 1.5))
+    assert share_lost(result) < 0.05
+
+
 def test_step_rewards_help_machine_psrl():
     by_step, by_total = (run("machine-psrl", "NMRDP-Orders-v0", 300, 0, shown) for shown in ("step", "trajectory"))
     assert by_step.total < 0.7 * by_total.total
