@@ -7,55 +7,80 @@ from families import L, family
 
 
 @family
-def foraging(rng):
-    """Each of four to six patches pays its own yield, unless it is still bare: one of the last two visited."""
-    patches = rng.permutation(L - 1)[: rng.integers(4, 7)].tolist()
-    yields = dict(zip(patches, rng.uniform(0.2, 1, size=len(patches)), strict=True))
+def switchboard(rng):
+    """Each of four or five switches flips one or two lamps. A check pays if all are lit, or all but one, and resets."""
+    lamps = int(rng.integers(4, 6))
+    check, *switches = rng.permutation(L - 1)[: lamps + 1].tolist()
+    flips = {x: {i, int(rng.integers(i)) if i and rng.random() < 0.5 else i} for i, x in enumerate(switches)}
 
-    def step(bare, x):
-        if x not in yields:
-            return bare, 0
-        return (*(patch for patch in bare if patch != x), x)[-2:], yields[x] * (x not in bare)
+    def step(lit, x):
+        if x == check and len(lit) >= lamps - 1:
+            return frozenset(), 1 if len(lit) == lamps else 0.2
+        return lit ^ flips.get(x, set()), 0
 
-    return (), step
-
-
-@family
-def reach_avoid(rng):
-    """Two chains of "avoid this until that" must both be finished, which pays once. A violation fails for good."""
-    letters = rng.permutation(L - 1).tolist()
-    hazards, goals = letters[:2], letters[2:]
-    chains = [
-        [(int(goal), int(rng.choice(hazards))) for goal in rng.choice(goals, rng.integers(2, 5), replace=False)]
-        for _ in range(2)
-    ]
-
-    def step(left, x):
-        if left is None or any(chain[0][1] == x for chain in left):
-            return None, 0
-        left = tuple(rest for chain in left if (rest := chain[1:] if chain[0][0] == x else chain))
-        return (left, 0) if left else (None, 1)
-
-    return tuple(map(tuple, chains)), step
+    return frozenset(), step
 
 
 @family
-def courier(rng):
-    """Three parcels each go from one stop to another, in a van for one or two. Each pays, and the last brings more."""
-    routes = [rng.choice(L - 1, 2, replace=False).tolist() for _ in range(3)]
-    room, fares = int(rng.integers(1, 3)), rng.uniform(0.1, 0.3, size=len(routes))
-    start = frozenset(range(len(routes))), frozenset()
+def subroutines(rng):
+    """A repeating plan calls two routines four or five times. Each has two ways through, and pays a little."""
+    ways = [rng.permutation(L - 1).tolist() for _ in range(2)]
+    routines = [{way[0]: way[1:2], way[2]: way[3 : rng.integers(4, 6)]} for way in ways]
+    plan = rng.permutation([0, 0, 1, 1, rng.integers(2)][: rng.integers(4, 6)]).tolist()
 
     def step(state, x):
-        waiting, aboard = state
-        delivered = {parcel for parcel in aboard if routes[parcel][1] == x}
-        aboard -= delivered
-        if not waiting and not aboard:
-            return start, 1
-        loaded = set(sorted(parcel for parcel in waiting if routes[parcel][0] == x)[: room - len(aboard)])
-        return (waiting - loaded, aboard | loaded), sum(fares[parcel] for parcel in sorted(delivered))
+        call, left = state
+        if not left:
+            return (call, tuple(routines[plan[call]].get(x, ()))), 0
+        if left == (x,):
+            return ((0, ()), 1) if call + 1 == len(plan) else ((call + 1, ()), 0.1)
+        return (call, left[1:] if left[0] == x else left), 0
 
-    return start, step
+    return (0, ()), step
 
 
-UNSEEN = foraging, reach_avoid, courier
+@family
+def ovens(rng):
+    """Two dishes each have a letter to start and one to serve. Other letters cook them: done pays, and burnt costs."""
+    letters = rng.permutation(L - 1).tolist()
+    starts, serves = letters[:2], letters[2:4]
+    done, prizes = rng.integers(2, 4, size=2).tolist(), rng.uniform(0.5, 1, size=2)
+
+    def cook(dish, age, x):
+        if age is None:
+            return (0 if x == starts[dish] else None), 0
+        if x == serves[dish]:
+            return None, prizes[dish] * (age >= done[dish])
+        if x == starts[dish]:
+            return age, 0
+        return (age + 1, 0) if age <= done[dish] else (None, -0.2)
+
+    def step(ages, x):
+        ages, paid = zip(*(cook(dish, age, x) for dish, age in enumerate(ages)), strict=True)
+        return ages, sum(paid)
+
+    return (None, None), step
+
+
+@family
+def barter(rng):
+    """Traders swap a good for a better one, which a market buys. Giving one up for a tool opens the top grades."""
+    market, smith, *traders = rng.permutation(L - 1).tolist()
+    top = int(rng.integers(5, 8))
+    fee = int(rng.integers(1, 3))
+    buyers = [set(rng.choice(traders, rng.integers(1, 3), replace=False).tolist()) for _ in range(top)]
+
+    def step(state, x):
+        grade, tool = state
+        if x == market:
+            return (0, tool), (grade / top) ** 2
+        if x == smith and not tool and grade >= fee:
+            return (0, True), 0
+        if grade < (top if tool else top // 2 + 1) and x in buyers[grade]:
+            return (grade + 1, tool), 0
+        return state, 0
+
+    return (0, False), step
+
+
+UNSEEN = switchboard, subroutines, ovens, barter
