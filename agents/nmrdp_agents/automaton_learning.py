@@ -17,7 +17,7 @@ import numpy as np
 
 from gym_nmrdp.machine import MachineTables, RewardMachine
 from gym_nmrdp.policy import Policy
-from nmrdp_agents.hidden.background import background_label
+from nmrdp_agents.hidden.background import heeded_labels
 from nmrdp_agents.hidden.machine_learners import EDSMLearner, LStarLearner, MachineLearner
 from nmrdp_agents.hidden.probes import Probe, with_probe
 from nmrdp_agents.models.dirichlet import DirichletDynamics
@@ -40,7 +40,7 @@ class AutomatonAgent:
         self._setting, self._rng, self._learner, self._controller = setting, rng, learner, controller
         self._uniform = Policy.uniform(setting.horizon, setting.n_states, setting.n_actions, setting.n_labels)
         self._dynamics, self._past = DirichletDynamics(setting), deque[Episode](maxlen=REPLAYED_EPISODES)
-        self._letters = np.arange(setting.n_labels) != background_label(setting)
+        self._letters = heeded_labels(setting)
         self.episodes = self.query_episodes = 0
         controller.adopt(learner.machine.next_state, ())
 

@@ -2,7 +2,8 @@
 
 Knows: nothing of the machine or the dynamics. Needs only totals or preferences, and uses per-step rewards if shown.
 Each episode draws Dirichlet dynamics and rewards for the likeliest machine, and plays the optimum of that draw. A
-posterior that has seen no reward believes in none, so the draw also pays for a probe (see `conjectures`).
+posterior that has seen no reward believes in none, so the draw also pays for a probe (see `conjectures`). And it
+has edges that no episode has yet ruled out (see `shortcuts`).
 Guarantee: none. docs/results.md says what is observed.
 """
 
@@ -10,9 +11,11 @@ import numpy as np
 
 from gym_nmrdp.machine import RewardMachine
 from gym_nmrdp.policy import Policy
+from nmrdp_agents.hidden.background import heeded_labels
 from nmrdp_agents.hidden.conjectures import Conjectures
 from nmrdp_agents.hidden.machine_posterior import MachinePosterior
 from nmrdp_agents.hidden.probes import with_probe
+from nmrdp_agents.hidden.shortcuts import with_shortcuts
 from nmrdp_agents.inference.fit import readable_machine
 from nmrdp_agents.inference.sample import MAX_LABELS
 from nmrdp_agents.models.dirichlet import DirichletDynamics
@@ -29,7 +32,7 @@ class MachinePSRL:
             raise DoesNotFit(f"this task has {setting.n_labels:,} labels, and machine-psrl's limit is {MAX_LABELS}")
         self._setting, self._rng = setting, rng
         self.posterior, self._dynamics = MachinePosterior(setting, rng), DirichletDynamics(setting)
-        self._conjectures = Conjectures(setting, rng)
+        self._conjectures, self._is_background = Conjectures(setting, rng), ~heeded_labels(setting)
 
     @property
     def learned_machine(self) -> RewardMachine | None:
@@ -44,9 +47,10 @@ class MachinePSRL:
         return RewardMachine(table, edges[0] * unit + setting.centre, final * unit)
 
     def plan(self) -> Policy:
-        draw = self.posterior.sample()
-        probe = self._conjectures.probe(draw.next_state, self.posterior.past)
-        paid = with_probe(probe, draw, self._conjectures.is_background)
+        draw, past = self.posterior.sample(), self.posterior.past
+        probe = self._conjectures.probe(draw.next_state, past)
+        draw = with_shortcuts(draw, past.spelled, self.posterior.deviation, self._rng)
+        paid = with_probe(probe, draw, self._is_background)
         return greedy_policy(self._setting, self._dynamics.sample(self._rng), paid)
 
     def update(self, episode: Episode) -> None:

@@ -8,20 +8,20 @@ weighs that against the reward it would forgo: a probe that costs nothing is alw
 Part of the stake is drawn from a tail that falls as 1 / stake. A probe that costs ten times as much is then made a
 tenth as often, so each scale of cost gets about the same share of the regret, and none is ruled out for good.
 
-Half of the probes are strict: other labels on the way cost something, since one may be a trap. The rest allow gaps.
+A probe tours some of the labels in a random order, round and round, with gaps allowed. That holds several times as
+many strings as a random word. It shuns the other labels, since any of them may be a trap or undo what was done.
 """
 
 import functools
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from gym_nmrdp.arrays import Floats, Ints
-from nmrdp_agents.hidden.background import background_label
-from nmrdp_agents.hidden.machine_posterior import Past
+from gym_nmrdp.arrays import Ints
+from nmrdp_agents.hidden.background import heeded_labels
+from nmrdp_agents.hidden.past import Past
 from nmrdp_agents.hidden.probes import Probe
-from nmrdp_agents.hidden.tally import LONGEST_STRING, SLOTS, count_strings, testing_words
+from nmrdp_agents.hidden.tally import LONGEST_STRING, SLOTS, count_strings, tested_weights
 from nmrdp_agents.protocol import Setting
 
 LONGEST_WORD = 16
@@ -34,18 +34,18 @@ VARIED = EXTENDED = 1 / 3  # the shares of probes that vary a good episode, and 
 class Conjectures:
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         self._setting, self._rng = setting, rng
-        self.is_background = np.arange(setting.n_labels) == background_label(setting)
-        shown = np.unique(setting.labelling.table)
-        self._letters = shown[~self.is_background[shown]].astype(np.int64)
+        self._heeded, shown = heeded_labels(setting), np.unique(setting.labelling.table)
+        self._letters = shown[self._heeded[shown]].astype(np.int64)
         self._boldness = min(len(self._letters) ** (LONGEST_STRING + 1) / STRINGS_A_SPAN, BOLDNESS)
         self._table, self._counted = np.zeros((0, 0), np.int64), 0
 
     def probe(self, table: Ints, past: Past) -> Probe:
         """For the machine with these transitions."""
         setting, rng, played = self._setting, self._rng, len(past.words)
-        self._count(table, past.words)
-        strict = bool(rng.integers(2))
-        candidates, weights = testing_words(self._tally, table, self._letters, self._luck(len(table), strict))
+        self._count(table, past)
+        shunned, toured = np.split(rng.permutation(self._letters), [rng.integers(len(self._letters) // 2 + 1)])
+        word = self._tour(toured)
+        weights = tested_weights(self._tally, table, word, len(self._letters))
         stake = STAKE * math.sqrt(max(setting.episodes - played, 1) / (played + 1))
         stake += self._boldness * (1 - played / setting.episodes) / ((played + 1) * (1 - rng.random()))
         kind, good = rng.random(), self._good(past)
@@ -54,36 +54,28 @@ class Conjectures:
         else:  # a state that is picked in vain, as one out of reach is, must make way for the others
             state = int((weights.sum(axis=1) / self._picked).argmax())
             self._picked[state] += 1
-        word, pay = candidates[state], stake * weights[state]
+        pay = stake * weights[state]
         if kind > 1 - VARIED:
             varied = self._varied(_without_idling(good, table))
             state, word = -1, np.append(varied, word[len(varied) :])
             pay = np.append(np.full(len(varied), pay.mean()), pay[len(varied) :])
         pay = np.minimum(pay, 1.0)  # a span is all that a step can be worth
         stray = np.zeros(setting.n_labels)
-        stray[self._letters] = strict * pay.mean()
+        stray[shunned] = pay.max()
         return Probe(state, word, pay, stray)
 
-    def _luck(self, n_states: int, strict: bool) -> Floats:
-        """How much each letter is favoured at each place of each state's word. With gaps allowed, a tour of the
-        letters that goes round and round holds several times as many strings as a random word. It
-        lingers on some letters, in case they are counted."""
-        rng, L = self._rng, len(self._letters)
-        luck = rng.random((n_states, min(LONGEST_WORD, self._setting.horizon), L))
-        if not strict:
-            stays = rng.geometric(rng.uniform(1 / LONGEST_STRING, 1), LONGEST_WORD)
-            tour = np.resize(rng.permutation(L), LONGEST_WORD).repeat(stays)
-            luck *= tour[: luck.shape[1], None] == np.arange(L)
-        return luck
+    def _tour(self, letters: Ints) -> Ints:
+        """It lingers on some letters, in case they are counted."""
+        stays = self._rng.geometric(self._rng.uniform(0.5, 1), LONGEST_WORD)
+        return np.resize(letters, LONGEST_WORD).repeat(stays)[: min(LONGEST_WORD, self._setting.horizon)]
 
-    def _count(self, table: Ints, words: Sequence[bytes]) -> None:
+    def _count(self, table: Ints, past: Past) -> None:
         """How often each string was seen, and each state picked. A new machine starts both counts afresh."""
         if not np.array_equal(table, self._table):
             self._table, self._counted = table, 0
             self._tally, self._picked = np.zeros(SLOTS, np.int32), np.ones(len(table))
-        fresh, self._counted = words[self._counted :], len(words)
-        spelled = np.frombuffer(b"".join(fresh), np.uint8).reshape(len(fresh), self._setting.horizon)
-        count_strings(self._tally, table, spelled, self.is_background)
+        count_strings(self._tally, table, past.spelled[self._counted :], self._heeded)
+        self._counted = len(past.words)
 
     def _good(self, past: Past) -> bytes:
         rank = min(self._rng.geometric(1 / LONGEST_STRING), len(past.totals))
@@ -92,7 +84,7 @@ class Conjectures:
     def _varied(self, good: bytes) -> Ints:
         """With a short string left out or repeated: does it matter, and do more of it pay?"""
         rng, labels = self._rng, np.frombuffer(good, np.uint8).astype(np.int64)
-        word = labels[~self.is_background[labels]]
+        word = labels[self._heeded[labels]]
         start = rng.integers(len(word) // 2 + 1)
         stop, times = start + rng.integers(1, LONGEST_STRING), rng.geometric(1 / LONGEST_STRING) - 1
         return np.concatenate([word[:start], np.tile(word[start:stop], times), word[stop:]])[: self._setting.horizon]

@@ -1,16 +1,16 @@
 """What is believed of a hidden reward machine: the likeliest transitions, and Gaussian rewards for them."""
 
 from array import array
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from gym_nmrdp.machine import MachineTables
-from nmrdp_agents.hidden.background import background_label
+from nmrdp_agents.hidden.background import heeded_labels
 from nmrdp_agents.hidden.base_terms import BaseTerms
 from nmrdp_agents.hidden.hypothesis import Hypothesis
 from nmrdp_agents.hidden.observations import Observation, observations
+from nmrdp_agents.hidden.past import Past
 from nmrdp_agents.inference.evidence import Regression
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.sample import Reading, Sample
@@ -22,13 +22,6 @@ GROWTH = 0.25  # the search is run again when the data has grown by this share, 
 ROUNDS, EPISODES_A_ROUND = 3, 50  # a search may take so many rounds, and more for the episodes since the last
 
 
-class Past(NamedTuple):
-    """Each episode's word and total."""
-
-    words: list[bytes]
-    totals: "array[float]"
-
-
 class MachinePosterior:
     """A verdict alone does not rank an episode, so in `past` each search adds to it the total that the best machine
     predicts. `data` is what the latest search was given, and `unit` is in spans."""
@@ -36,21 +29,20 @@ class MachinePosterior:
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         self._setting, self._rng, self._verdicts = setting, rng, setting.feedback == "preference"
         self.unit = setting.logit if self._verdicts else 1.0
-        self.past, self._episodes = Past([], array("d")), list[int]()  # the episode of each reading
+        self.past, self._episodes = Past(setting.horizon), list[int]()  # the episode of each reading
         self._readings, self._scores = list[Reading](), list[float]()
         self._base = BaseTerms(setting)
         self.likeliest: Hypothesis | None = None
         self._before: Episode | None = None
         self._searched, self._surprises = 0, 0
-        self._heeded = np.arange(setting.n_labels) != background_label(setting)
+        self._heeded = heeded_labels(setting)
 
     def record(self, episode: Episode) -> None:
-        self.past.words.append(episode.labels.astype(np.uint8).tobytes())
-        self.past.totals.append(episode.total)
+        self.past.record(episode)
         for seen in observations(self._setting, episode, self._before, self._rng):
             self._learn(seen)
         self._before = episode
-        if len(self._scores) > self._searched * (1 + GROWTH / min(1 + self._surprises, 4) ** 2):
+        if len(self._scores) > self._searched * (1 + GROWTH / (1 + self._surprises) ** 2):
             self._search()
 
     def sample(self) -> MachineTables:
@@ -63,6 +55,11 @@ class MachinePosterior:
         fit = fit._replace(weights=self.unit * fit.weights)
         machine, others = fit.machine(), fit.by_factor(len(self.data.sample.covariates))[2]
         return machine._replace(reward=machine.reward + self._base.by_pair(others)[:, None, None])
+
+    @property
+    def deviation(self) -> float:
+        """Of a score about what the likeliest machine predicts, in spans."""
+        return self.unit * self.likeliest.deviation if self.likeliest else 0.0
 
     def _learn(self, seen: Observation) -> None:
         self._readings.append(seen.reading)
@@ -85,7 +82,7 @@ class MachinePosterior:
         if self._verdicts:
             verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.past.words)))
             alone = Sample.unpooled(list(map(Reading, self.past.words)), verdicts, L, none)
-            self.past = self.past._replace(totals=array("d", verdicts + best.predict(alone)))
+            self.past.totals = array("d", verdicts + best.predict(alone))
 
     def _searched_on(self, sample: Sample) -> Search:
         """Climbs and leaps in turn, until all is explained or the rounds are spent."""

@@ -1,4 +1,4 @@
-"""How often each short string of labels was seen from each state, and words that test the rare ones."""
+"""How often each short string of labels was seen from each state, and what a word would add to that."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,12 +27,12 @@ def _note(tally: Tally, states: Ints, word: Ints, stop: int, times: int) -> None
 
 
 @kernel
-def count_strings(tally: Tally, table: Ints, spelled: NDArray[np.uint8], is_background: Bools) -> None:
+def count_strings(tally: Tally, table: Ints, spelled: NDArray[np.uint8], heeded: Bools) -> None:
     word, states = np.empty(spelled.shape[1], np.int64), np.empty(spelled.shape[1], np.int64)
     for labels in spelled:
         state, length = 0, 0
         for label in labels:
-            if not is_background[label]:
+            if heeded[label]:
                 word[length], states[length] = label, state
                 length += 1
                 _note(tally, states, word, length, 1)
@@ -40,23 +40,17 @@ def count_strings(tally: Tally, table: Ints, spelled: NDArray[np.uint8], is_back
 
 
 @kernel
-def testing_words(tally: Tally, table: Ints, letters: Ints, luck: Floats) -> tuple[Ints, Floats]:
-    """A word from each state, and the weight that each of its letters tests. Letters are taken greedily, with luck."""
-    U, length, L = luck.shape
-    words, weights, states = np.empty((U, length), np.int64), np.zeros((U, length)), np.empty(length + 1, np.int64)
-    for u in range(U):
-        word, states[0] = words[u], u
-        for i in range(length):
-            best, chosen = -1.0, 0
-            for k in range(L):
-                word[i], weight = letters[k], 0.0
-                for start in range(max(i + 1 - LONGEST_STRING, 0), i + 1):
-                    still_open = 1 / (1 + tally[_slot(states[start], word, start, i + 1)])
-                    weight += still_open / L ** (i + 1 - start)
-                if weight * luck[u, i, k] > best:
-                    best, chosen, weights[u, i] = weight * luck[u, i, k], letters[k], weight
-            word[i], states[i + 1] = chosen, table[states[i], chosen]
+def tested_weights(tally: Tally, table: Ints, word: Ints, n_letters: int) -> Floats:
+    """For the word begun in each state, the weight [U, length] of the open strings that end at each of its letters."""
+    weights, states = np.zeros((len(table), len(word))), np.empty(len(word) + 1, np.int64)
+    for u in range(len(table)):
+        states[0] = u
+        for i in range(len(word)):
+            for start in range(max(i + 1 - LONGEST_STRING, 0), i + 1):
+                still_open = 1 / (1 + tally[_slot(states[start], word, start, i + 1)])
+                weights[u, i] += still_open / n_letters ** (i + 1 - start)
+            states[i + 1] = table[states[i], word[i]]
             _note(tally, states, word, i + 1, 1)
-        for i in range(length):
+        for i in range(len(word)):
             _note(tally, states, word, i + 1, -1)
-    return words, weights
+    return weights
