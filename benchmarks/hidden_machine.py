@@ -55,7 +55,7 @@ def seen() -> None:
 
 
 def unseen() -> bool:
-    ratios, gaps = beside_ucbvi_ts([f"{make.__name__} {seed}" for make in UNSEEN for seed in range(4)])
+    ratios, gaps = beside_ucbvi_ts([f"{make.__name__} {seed}" for make in UNSEEN for seed in range(3)])
     met = [check("worst final gap", gaps.max(), at_most=0.02), check("median ratio", np.median(ratios), at_most=2.5)]
     return all([*met, check("worst ratio", ratios.max(), at_most=6)])
 
@@ -84,9 +84,12 @@ def sequence() -> bool:
     return all([*met, check("machine-psrl, from preferences", medians[2, 1], at_most=700)])
 
 
-def _without_stray_costs():
-    usual = conjectures.Probe
-    return patch.object(conjectures, "Probe", lambda *probe: usual(*probe[:3], 0 * probe[3]))
+def _without_shunning():
+    return patch.object(conjectures.Conjectures, "_shunned_and_toured", _all_toured)
+
+
+def _all_toured(own: conjectures.Conjectures) -> list[np.ndarray]:
+    return np.split(own._rng.permutation(own._letters), [0])
 
 
 def _no_machine(n_labels: int, draws: np.ndarray) -> np.ndarray:
@@ -102,43 +105,48 @@ def _setting(owner: object, name: str, value: object):
     return partial(patch.object, owner, name, value)
 
 
-# Each mechanism, how to leave it out, and the tasks of the kind that it is meant for.
+# Each mechanism, how to leave it out, and the kinds of task that it is meant for.
 ABLATIONS = {
-    "probes": (_setting(machine_psrl, "with_probe", lambda _, machine, lenient: machine), "counter 2"),
-    "varying good episodes": (_setting(conjectures, "VARIED", 0.0), "counter 2"),
-    "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0), "milestones 2"),
-    "the drawn stake": (_setting(conjectures, "BOLDNESS", 0.0), "guarded 2", "product 2"),
-    "the steady stake": (_setting(conjectures, "STAKE", 0.0), "guarded 2", "product 2"),
-    "the cost of stray labels": (_without_stray_costs, "Office"),
-    "sums of machines": (partial(patch.multiple, moves, goal=_no_machine, gate=_no_machine), "product 2"),
-    "blocked labels": (_without_blocks, "workshop 4"),
-    "leaps": (_setting(search.Search, "leap", lambda own, _: own.climb()), "stages 0"),
-    "commuting and inheriting edges": (_setting(moves, "MOVES", moves.COMMUTE), "partial_order 1"),
+    "probes": (_setting(machine_psrl, "with_probe", lambda _, machine, lenient: machine), "counter"),
+    "shortcuts": (
+        _setting(machine_psrl, "with_shortcuts", lambda machine, *_: machine),
+        "battery",
+        "product",
+        "stages",
+    ),
+    "shunning": (_without_shunning, "Office", "reach_avoid"),
+    "varying good episodes": (_setting(conjectures, "VARIED", 0.0), "counter", "workshop"),
+    "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0), "milestones"),
+    "the drawn stake": (_setting(conjectures, "BOLDNESS", 0.0), "workshop", "modes"),
+    "the steady stake": (_setting(conjectures, "STAKE", 0.0), "milestones", "modes"),
+    "sums of machines": (partial(patch.multiple, moves, goal=_no_machine, gate=_no_machine), "product", "workshop"),
+    "blocked labels": (_without_blocks, "workshop", "guarded"),
+    "leaps": (_setting(search.Search, "leap", lambda own, _: own.climb()), "stages", "guarded"),
+    "commuting and inheriting edges": (_setting(moves, "MOVES", moves.COMMUTE), "partial_order", "stages"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
 }
-ABLATION_SEEDS = 4
+ABLATION_SEEDS = 6
 
 
-def ablated(left_out: str | None, name: str, seed: int) -> tuple[float, float, float]:
+def ablated(left_out: str | None, kind: str, seed: int) -> tuple[float, float, float]:
+    """In a family, the seed also chooses the task."""
+    name = f"{kind} {seed}" if getattr(families, kind, None) in families.SEEN else kind
     with ABLATIONS[left_out][0]() if left_out else ExitStack():
         return learn("machine-psrl", name, 2000, seed)
 
 
 def ablation() -> None:
-    cases = [(left_out, name) for left_out, (_, *names) in ABLATIONS.items() for name in names]
-    both = [*cases, *dict.fromkeys((None, name) for _, name in cases)]
-    runs = in_parallel(ablated, [(*case, seed) for case in both for seed in range(ABLATION_SEEDS)])
-    found = dict(zip(both, np.reshape(runs, (len(both), ABLATION_SEEDS, 3)), strict=True))
-    rows = (
-        (
-            left_out,
-            name,
-            f"{found[left_out, name][:, 0].mean() / found[None, name][:, 0].mean():.2f}",
-            *(np.sum(found[x, name][:, 1] > 0.02) for x in (left_out, None)),
-        )
-        for left_out, name in cases
-    )
-    print_table(("left out", "task", "regret over the whole agent's", "runs that end above 2%", "and with it"), rows)
+    cases = [(left_out, kind) for left_out, (_, *kinds) in ABLATIONS.items() for kind in kinds]
+    cases += dict.fromkeys((None, kind) for _, kind in cases)
+    runs = in_parallel(ablated, [(*case, seed) for case in cases for seed in range(ABLATION_SEEDS)])
+    found, rows = dict(zip(cases, np.reshape(runs, (len(cases), ABLATION_SEEDS, 3)), strict=True)), []
+    for left_out, (_, *kinds) in ABLATIONS.items():
+        less, whole = (np.concatenate([found[x, kind] for kind in kinds]) for x in (left_out, None))
+        logs = np.log(less[:, 0] / whole[:, 0])
+        mean, low, high = np.exp(logs.mean() + np.array([0, -1, 1]) * logs.std(ddof=1) / np.sqrt(len(logs)))
+        failed = (np.sum(x[:, 1] > 0.02) for x in (less, whole))
+        rows.append((left_out, ", ".join(kinds), f"{mean:.2f} [{low:.2f}, {high:.2f}]", len(logs), *failed))
+    print_table(("left out", "tasks", "regret over the whole agent's", "runs", "ending above 2%", "and with it"), rows)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ class Conjectures:
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         self._setting, self._rng = setting, rng
         self._heeded, shown = heeded_labels(setting), np.unique(setting.labelling.table)
-        self._letters = shown[self._heeded[shown]].astype(np.int64)
+        self._letters = (shown[self._heeded[shown]] if len(shown) > 1 else shown).astype(np.int64)
         self._boldness = min(len(self._letters) ** (LONGEST_STRING + 1) / STRINGS_A_SPAN, BOLDNESS)
         self._table, self._counted = np.zeros((0, 0), np.int64), 0
 
@@ -43,7 +43,7 @@ class Conjectures:
         """For the machine with these transitions."""
         setting, rng, played = self._setting, self._rng, len(past.words)
         self._count(table, past)
-        shunned, toured = np.split(rng.permutation(self._letters), [rng.integers(len(self._letters) // 2 + 1)])
+        shunned, toured = self._shunned_and_toured()
         word = self._tour(toured)
         weights = tested_weights(self._tally, table, word, len(self._letters))
         stake = STAKE * math.sqrt(max(setting.episodes - played, 1) / (played + 1))
@@ -63,6 +63,9 @@ class Conjectures:
         stray = np.zeros(setting.n_labels)
         stray[shunned] = pay.max()
         return Probe(state, word, pay, stray)
+
+    def _shunned_and_toured(self) -> list[Ints]:
+        return np.split(self._rng.permutation(self._letters), [self._rng.integers(len(self._letters) // 2 + 1)])
 
     def _tour(self, letters: Ints) -> Ints:
         """It lingers on some letters, in case they are counted."""

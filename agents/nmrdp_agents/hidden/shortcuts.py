@@ -5,7 +5,7 @@ not. It may then know one order of some steps where any would do. Strings of a f
 only counts if the rest of the task is then done.
 
 So each episode is planned with some more edges, drawn at random from those that no past word would have shown up. The
-planner takes one only if it gains by it. That episode then tells the two machines apart, and the edge is not drawn again.
+planner takes one only if it gains by it. That episode then tells the two machines apart, which settles the edge.
 """
 
 import numpy as np

@@ -7,6 +7,7 @@ from families import any_order, twice_the_range, workshop
 from gym_nmrdp import NMRDP, InputError, Policy, RewardMachine, evaluate, make_task, read_machine, solve, write_machine
 from gym_nmrdp.env.sampling import play
 from hard_tasks import HARD_TASKS, action_costs
+from nmrdp_agents.protocol import Episode
 from nmrdp_baselines import run
 from oracles import sequence_variant, share_lost, with_machine
 
@@ -61,6 +62,23 @@ def test_machine_psrl_learns_what_no_window_can(name):
 def test_machine_psrl_finds_a_reward_that_lies_past_traps(seed):
     result = run("machine-psrl", "NMRDP-Office-v0", 600, seed, "trajectory", reward_range=(-0.5, 1.5))
     assert share_lost(result) < 0.05
+
+
+def test_machine_psrl_learns_where_no_label_but_the_background_is_ever_shown():
+    machine = RewardMachine([[0, 0, 0]], [[0, 1, 0]])
+    task = NMRDP(np.ones((1, 2, 1)), [1], np.zeros((1, 2, 1), int), machine, 3, base_reward=np.array([[0, 0.5]]))
+    assert share_lost(run("machine-psrl", task, 100, 0, "trajectory")) < 0.05
+
+
+def test_surprises_bring_searches_every_few_episodes_however_long_the_run():
+    task, rng = make_task(SEQUENCE), np.random.default_rng(0)
+    posterior = run("machine-psrl", task, 3000, 0, "trajectory").learner.posterior
+    found, best = {posterior.likeliest}, solve(task).policy
+    for _ in range(25):
+        played = play(task, best, rng)
+        posterior.record(Episode(played.states, played.actions, played.labels, -1.0, None))
+        found.add(posterior.likeliest)
+    assert len(found) >= 3
 
 
 def test_step_rewards_help_machine_psrl():
