@@ -96,11 +96,6 @@ def _no_machine(n_labels: int, draws: np.ndarray) -> np.ndarray:
     return np.zeros((1, n_labels), np.int64)
 
 
-def _without_blocks():
-    usual = search._proposed
-    return patch.object(search, "_proposed", lambda *change: tuple(map(moves.unblocked, usual(*change))))
-
-
 def _setting(owner: object, name: str, value: object):
     return partial(patch.object, owner, name, value)
 
@@ -117,10 +112,9 @@ ABLATIONS = {
     "shunning": (_without_shunning, "Office", "reach_avoid"),
     "varying good episodes": (_setting(conjectures, "VARIED", 0.0), "counter", "workshop"),
     "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0), "milestones"),
-    "the drawn stake": (_setting(conjectures, "BOLDNESS", 0.0), "workshop", "modes"),
+    "the drawn stake": (_setting(conjectures, "BOLDNESS", 0.0), "trap", "workshop", "modes"),
     "the steady stake": (_setting(conjectures, "STAKE", 0.0), "milestones", "modes"),
-    "sums of machines": (partial(patch.multiple, moves, goal=_no_machine, gate=_no_machine), "product", "workshop"),
-    "blocked labels": (_without_blocks, "workshop", "guarded"),
+    "sums of machines": (_setting(moves, "goal", _no_machine), "product", "workshop"),
     "leaps": (_setting(search.Search, "leap", lambda own, _: own.climb()), "stages", "guarded"),
     "commuting and inheriting edges": (_setting(moves, "MOVES", moves.COMMUTE), "partial_order", "stages"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),

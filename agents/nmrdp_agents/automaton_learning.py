@@ -66,7 +66,8 @@ class AutomatonAgent:
         )
         # A letter of the query is worth more than the whole episode.
         pay = 2 * (setting.horizon * np.abs(believed.reward).max() + np.abs(believed.final).max()) or 1.0
-        probe = Probe(-1, np.array(word, dtype=np.int64), np.full(len(word), pay), STRAY_COST * pay * self._letters)
+        stray = np.where(self._letters, STRAY_COST * pay, 0.0)
+        probe = Probe(-1, np.array(word, dtype=np.int64), np.full(len(word), pay), stray)
         acted = with_probe(probe, believed, np.ones(setting.n_labels, dtype=bool))
         return greedy_policy(setting, self._dynamics.sample(self._rng), acted)
 

@@ -13,7 +13,6 @@ import numpy as np
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.inference.factors import Factors, n_features, product, rewards
-from nmrdp_agents.inference.moves import BLOCKED, unblocked
 from nmrdp_agents.inference.sample import Counts, Sample
 from nmrdp_agents.inference.stepwise import NOISE_FLOOR, select
 
@@ -42,8 +41,7 @@ class Fit(NamedTuple):
         """The product of the factors, without the intercept and the covariates."""
         (table, states), (by_factor, stateless, _) = product(self.factors), self.by_factor()
         paid = np.sum([own[state] for own, state in zip(by_factor, states.T, strict=True)], axis=0)
-        edges = paid[:, :-1] * (table != BLOCKED) + stateless
-        return MachineTables(unblocked(table), edges[None], paid[:, -1].copy())
+        return MachineTables(table, (paid[:, :-1] + stateless)[None], paid[:, -1].copy())
 
 
 def grain_of(scores: Floats) -> float:

@@ -1,8 +1,7 @@
 """A candidate machine is one or more transition tables that read the word side by side. Their rewards add up.
 
 Independent goals thus cost the sum of their descriptions, and a reward of one is learned once for all states of the
-others. A factor may also block a label in some of its states. No factor then moves or pays, so one can say when the
-steps of another are allowed: a door needs its key, and a recipe all that goes into it.
+others.
 """
 
 import math
@@ -11,8 +10,7 @@ import numpy as np
 
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.kernels import kernel
-from nmrdp_agents.inference.moves import BLOCKED, unblocked
-from nmrdp_agents.inference.prior import blocks_length, description_length
+from nmrdp_agents.inference.prior import description_length
 
 Factors = tuple[Ints, ...]
 
@@ -24,7 +22,7 @@ def size(factors: Factors) -> int:
 
 def description(factors: Factors) -> float:
     """Minus their log prior."""
-    return sum(description_length(unblocked(table)) + blocks_length(table) for table in factors)
+    return sum(map(description_length, factors))
 
 
 def product(factors: Factors) -> tuple[Ints, Ints]:
@@ -39,15 +37,15 @@ def _product(stacked: Ints, sizes: Ints) -> tuple[Ints, Ints]:
     number[0], count, u, targets = 0, 1, 0, np.empty(len(sizes), np.int64)
     while u < count:
         for label in range(L):
-            first, code, blocked = 0, 0, False
+            first, code = 0, 0
             for f in range(len(sizes)):
                 targets[f] = stacked[first + states[u, f], label]
-                first, code, blocked = first + sizes[f], code * sizes[f] + targets[f], blocked or targets[f] == BLOCKED
-            if not blocked and number[code] < 0:
+                first, code = first + sizes[f], code * sizes[f] + targets[f]
+            if number[code] < 0:
                 for f in range(len(sizes)):
                     states[count, f] = targets[f]
                 number[code], count = count, count + 1
-            table[u, label] = BLOCKED if blocked else number[code]
+            table[u, label] = number[code]
         u += 1
     return table[:count], states[:count]
 

@@ -8,11 +8,9 @@ from gym_nmrdp.kernels import kernel
 
 DRAWS = 6  # uniform numbers for one change
 
-BLOCKED = -1  # in place of a target: see `factors`
-
-MOVES = 17  # the search makes the first four, and `changed` the others
-GOAL, GATE, JOIN, GUARD, REDIRECT, LOOP, SWAP, MERGE, FOLD = range(9)
-COLUMN, RESTART, SPLIT, BEFORE, AFTER, DELAY, COMMUTE, INHERIT = range(9, MOVES)
+MOVES = 15  # the search makes the first two, and `changed` the others
+GOAL, JOIN, REDIRECT, LOOP, SWAP, MERGE, FOLD = range(7)
+COLUMN, RESTART, SPLIT, BEFORE, AFTER, DELAY, COMMUTE, INHERIT = range(7, MOVES)
 
 
 @kernel
@@ -20,7 +18,7 @@ def changed(next_state: Ints, move: int, draws: Floats) -> Ints:
     U, L = next_state.shape
     table, new, start = np.empty((U + 1, L), np.int64), U, 0
     for s, each in np.ndindex(U + 1, L):
-        table[s, each] = next_state[s, each] if s < U and next_state[s, each] != BLOCKED else s
+        table[s, each] = next_state[s, each] if s < U else s
     u, label, other, elsewhere = int(draws[0] * U), int(draws[1] * L), int(draws[2] * L), int(draws[3] * U)
     either = draws[4] < 0.5
     if move in (LOOP, SWAP, MERGE, FOLD, DELAY, COMMUTE, INHERIT) or (move in (BEFORE, AFTER) and draws[5] < 0.5):
@@ -79,60 +77,13 @@ def changed(next_state: Ints, move: int, draws: Floats) -> Ints:
         source, heir = (u, target) if either else (target, u)
         other = _leaving(table, source, draws[2], label)
         table[heir, other] = table[source, other] if draws[5] < 0.5 else table[table[source, other], label]
-    return renumbered(_blocked_like(next_state, table, u), start)
-
-
-@kernel
-def unblocked(table: Ints) -> Ints:
-    """With loops in place of its blocks."""
-    free = table.copy()
-    for u, label in np.ndindex(table.shape):
-        if table[u, label] == BLOCKED:
-            free[u, label] = u
-    return free
-
-
-@kernel
-def _blocked_like(old: Ints, table: Ints, model: int) -> Ints:
-    """Blocks the loops that `old` did, and in a new state those of `model`. A label that never looped still won't."""
-    for label in range(table.shape[1]):
-        blocks, loops = False, False
-        for u in range(len(old)):
-            blocks, loops = blocks or old[u, label] == BLOCKED, loops or old[u, label] == u
-        for u in range(len(table)):
-            if table[u, label] == u and blocks and (not loops or old[u if u < len(old) else model, label] == BLOCKED):
-                table[u, label] = BLOCKED
-    return table
-
-
-@kernel
-def guarded(next_state: Ints, draws: Floats) -> Ints:
-    """One label is now blocked wherever it loops, or but for one state, or in one state more, or nowhere."""
-    U, L = next_state.shape
-    table, u, rule = next_state.copy(), int(draws[0] * U), int(draws[2] * 5)
-    label = _leaving(table, u, draws[1], -1) if rule in (0, 4) else int(draws[1] * L)
-    for s in range(U):
-        if table[s, label] in (s, BLOCKED) and (rule != 2 or s == u):
-            free = rule == 3 or (rule == 1 and s == u) or (rule == 2 and table[s, label] == BLOCKED)
-            table[s, label] = s if free else BLOCKED
-    return table
-
-
-@kernel
-def gate(n_labels: int, draws: Floats) -> Ints:
-    """One label opens a gate that blocks another, which may shut it again. It may start open."""
-    opens, passes = int(draws[0] * n_labels), int(draws[1] * n_labels)
-    table = np.zeros((2, n_labels), np.int64)
-    table[1] = 1
-    table[0, passes], table[1, passes] = BLOCKED, draws[2] < 0.25
-    table[0, opens] = 1
-    return renumbered(table, int(draws[3] < 0.25 and table[1, passes] == 0))
+    return renumbered(table, start)
 
 
 @kernel
 def _leaving(table: Ints, u: int, draw: float, but: int) -> int:
     """A label, other than `but`, that leaves this state, if there is one."""
-    labels = [label for label in range(table.shape[1]) if table[u, label] not in (u, BLOCKED) and label != but]
+    labels = [label for label in range(table.shape[1]) if table[u, label] != u and label != but]
     return labels[int(draw * len(labels))] if labels else int(draw * table.shape[1])
 
 
@@ -149,9 +100,9 @@ def goal(n_labels: int, draws: Floats) -> Ints:
 
 @kernel
 def folded(next_state: Ints, one: int, other: int) -> Ints:
-    table = unblocked(next_state)
+    table = next_state.copy()
     _fold(table, one, other)
-    return renumbered(_blocked_like(next_state, table, 0), 0)
+    return renumbered(table, 0)
 
 
 @kernel
@@ -195,9 +146,9 @@ def numbered(table: Ints, start: int) -> tuple[Ints, Ints]:
     while u < count:
         for label in range(table.shape[1]):
             target = table[order[u], label]
-            if target != BLOCKED and number[target] < 0:
+            if number[target] < 0:
                 number[target], order[count] = count, target
                 count += 1
-            result[u, label] = BLOCKED if target == BLOCKED else number[target]
+            result[u, label] = number[target]
         u += 1
     return result[:count], order[:count]

@@ -47,17 +47,3 @@ def description_length(next_state: Ints) -> float:
             counts[kind] += 1
             kinds[u, label] = kind
     return float(nats)
-
-
-@kernel
-def blocks_length(table: Ints) -> float:
-    """What it takes to say which loops are blocked: each label that has some, and an adaptive code for its loops."""
-    (U, L), nats = table.shape, 0.0
-    for label in range(L):
-        blocked, free = 0, 0
-        for u in range(U):
-            blocked, free = blocked + (table[u, label] < 0), free + (table[u, label] == u)
-        if blocked:
-            orders = math.lgamma(blocked + free + 1) - math.lgamma(blocked + 0.5) - math.lgamma(free + 0.5)
-            nats += math.log(math.pi * L) + orders
-    return nats

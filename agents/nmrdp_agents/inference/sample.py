@@ -126,11 +126,10 @@ def _columns(table: Ints, states: Ints, sizes: Ints) -> tuple[NDArray[np.uint32]
             own = states[u, f]
             last[u, f] = at + sizes[f] * L + own
             for x in range(L):
-                if table[u, x] >= 0:
-                    counted[u * L + x, 3 * f] = at + own * L + x
-                    counted[u * L + x, 3 * f + 1] = last[u, f] + sizes[f]
-                    if states[table[u, x], f] != own:
-                        counted[u * L + x, 3 * f + 2] = at + sizes[f] * (L + 2) + x
+                counted[u * L + x, 3 * f] = at + own * L + x
+                counted[u * L + x, 3 * f + 1] = last[u, f] + sizes[f]
+                if states[table[u, x], f] != own:
+                    counted[u * L + x, 3 * f + 2] = at + sizes[f] * (L + 2) + x
         at += sizes[f] * (L + 2) + L
     return counted, last, spare
 
@@ -142,7 +141,7 @@ def _count(table: Ints, states: Ints, sizes: Ints, runs: Runs, shared: Counts) -
     counted, last, spare = _columns(table, states, sizes)
     leads_to, features = np.empty(U * L, np.uint32), np.zeros((N, spare + shared.shape[1]), np.int32)
     for u, x in np.ndindex(U, L):
-        leads_to[u * L + x] = L * (u if table[u, x] < 0 else table[u, x])
+        leads_to[u * L + x] = L * table[u, x]
     for i in range(len(ends)):
         n, sign, here = np.uint32(i if i < N else i - N), 1 if i < N else -1, np.uint32(0)
         for r in range(first[i], first[i + 1]):

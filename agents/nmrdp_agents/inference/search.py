@@ -128,10 +128,6 @@ def _proposed(here: Factors, move: int, draws: Floats) -> Factors:
     factors, which, L = list(here), int(draws[-1] * len(here)), here[0].shape[1]
     if move == moves.GOAL:
         factors.append(moves.goal(L, draws))
-    elif move == moves.GATE:
-        factors.append(moves.gate(L, draws))
-    elif move == moves.GUARD:
-        factors[which] = moves.guarded(factors[which], draws)
     elif move == moves.JOIN:
         if len(factors) > 1:
             factors.append(product((factors.pop(which), factors.pop(int(draws[0] * len(factors)))))[0])
@@ -142,7 +138,7 @@ def _proposed(here: Factors, move: int, draws: Floats) -> Factors:
 
 def _tidied(factors: list[Ints]) -> Factors:
     kept = [table for table in factors if len(table) > 1] or factors[:1]
-    return tuple(sorted(kept, key=np.ndarray.tobytes)) if len(kept) > 1 else (moves.unblocked(kept[0]),)
+    return tuple(sorted(kept, key=np.ndarray.tobytes))
 
 
 class _Fits:

@@ -21,10 +21,10 @@ def measured(machine, reading):
     return total(reading.word, reading.word_ends) - total(reading.less, reading.less_ends)
 
 
-@pytest.mark.parametrize(("sizes", "lowest"), [([4], 0), ([3, 2, 4], 0), ([5, 6], moves.BLOCKED)])
-def test_features_times_weights_are_what_the_machine_pays_for_each_reading(sizes, lowest):
+@pytest.mark.parametrize("sizes", [[4], [3, 2, 4], [5, 6]])
+def test_features_times_weights_are_what_the_machine_pays_for_each_reading(sizes):
     rng = np.random.default_rng(0)
-    factors = tuple(rng.integers(lowest, U, size=(U, 3)) for U in sizes)
+    factors = tuple(rng.integers(U, size=(U, 3)) for U in sizes)
     words = [bytes(rng.integers(3, size=n).tolist()) for n in range(12)]
     readings = [Reading(*rng.choice(np.array(words, object), 2), *(rng.random(2) < 0.5)) for _ in range(30)]
     features = Sample.unpooled(readings, np.zeros(30), 3, np.zeros((0, 30))).features(factors)
@@ -41,23 +41,12 @@ def test_a_product_is_described_more_briefly_than_a_random_table_of_its_size():
     assert description_length(flags) / 16 < 0.7 * description_length(scrambled) / len(scrambled)
 
 
-def test_a_blocked_label_moves_no_factor_and_pays_nothing():
-    key = np.array([[1, moves.BLOCKED], [1, 0]])  # label 0 takes a key, which label 1 uses up
-    doors = np.array([[0, 1], [1, 2], [2, moves.BLOCKED]])
-    second_door = 2 * (2 + 2) + 2 + 1 * 2 + 1
-    table, edges, final = Fit((key, doors), 0, 0, np.array([second_door]), np.ones(1), 0).machine()
-    paid = RewardMachine(table, edges[0], final).rewards([1, 0, 1, 1, 0, 0, 1, 0, 1])
-    assert paid.tolist() == [0, 0, 0, 0, 0, 0, 1, 0, 0]
-
-
-def test_changes_keep_tables_valid_and_a_label_that_must_move_does():
-    rng, stock = np.random.default_rng(0), np.array([[1, moves.BLOCKED], [2, 0], [2, 1]])
+def test_changes_keep_tables_numbered_breadth_first():
+    rng, stock = np.random.default_rng(0), np.array([[1, 0], [2, 0], [2, 1]])
     for move in range(moves.REDIRECT, moves.MOVES):
         for draws in rng.random((20, moves.DRAWS)):
             table = moves.changed(stock, move, draws)
-            assert (table == moves.renumbered(table, 0)).all()
-            assert (table[:, 0] != moves.BLOCKED).all()
-            assert (table[:, 1] != np.arange(len(table))).all()
+            assert np.array_equal(table, moves.renumbered(table, 0))
 
 
 def test_one_windfall_among_many_scores_is_not_explained():
