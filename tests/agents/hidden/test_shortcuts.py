@@ -16,7 +16,7 @@ CHAIN = MachineTables(
 
 
 def total(machine, word):
-    return RewardMachine(machine.next_state, machine.reward[0], machine.final).rewards(np.array(word)).sum()
+    return RewardMachine(machine.next_state, machine.reward[0], machine.final).total(word)
 
 
 def drawn(machine, words, deviation=0.05, count=300):
