@@ -35,6 +35,13 @@ def test_two_steps_may_be_swapped_though_neither_may_be_left_out():
     assert any(total(x, [2, 1, 3]) == 1 for x in drawn(CHAIN, tried))
 
 
+def test_swapped_steps_pay_as_much_in_all():
+    reward = np.zeros_like(CHAIN.reward)
+    reward[0, 0, 1], reward[0, 1, 2], reward[0, 2, 3] = 0.25, 0.5, 1
+    machines = drawn(CHAIN._replace(reward=reward), [[1, 2, 3], [1, 1, 3], [1, 3, 3], [3, 3, 3]])
+    assert any(total(x, [2, 1]) == 0.75 and total(x, [2, 1, 3]) == 1.75 for x in machines)
+
+
 @pytest.mark.parametrize(("tries", "still_open"), [(5, True), (7, False)])
 def test_with_noise_a_word_must_be_tried_more_often(tries, still_open):
     machines = drawn(CHAIN, [[2, 1, 3]] * tries, deviation=1.0)
