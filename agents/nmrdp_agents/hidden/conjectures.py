@@ -82,7 +82,8 @@ class Conjectures:
 
     def _good(self, past: Past) -> bytes:
         rank = min(self._rng.geometric(1 / LONGEST_STRING), len(past.totals))
-        return past.words[np.argpartition(past.totals, -rank)[-rank]] if rank else b""
+        totals = np.array(past.totals)  # a copy: a profiler may hold on to a view, and the original could not then grow
+        return past.words[np.argpartition(totals, -rank)[-rank]] if rank else b""
 
     def _varied(self, good: bytes) -> Ints:
         """With a short string left out or repeated: does it matter, and do more of it pay?"""
