@@ -18,6 +18,7 @@ from gym_nmrdp.machine import MachineTables
 SHORTCUTS = 16  # tried for an episode
 SETTLED_NATS = 3.0  # an edge is settled once the past words would be expected to hold so much evidence about it
 MOST_READ = 32_000  # words for an episode, on average. A longer run tries fewer edges, and so its time stays linear
+BATCH = 32  # words read in step, so that the processor need not wait for each look-up
 DRAWS = 5  # uniform numbers for one edge
 
 Edges = tuple[Ints, Floats, Floats]  # targets and rewards [U, L], and `final` [U]
@@ -41,20 +42,26 @@ def _widened(machine: Edges, spelled: NDArray[np.uint8], most_squares: float, dr
         trial, changed = _with_an_edge(wider, drawn)
         squares, n = 0.0, 0
         while changed and n < len(spelled) and squares <= most_squares:
+            words = spelled[n : n + BATCH]
             if n == known:
-                totals[n], known = _total(machine, spelled[n]), n + 1
-            squares, n = squares + (_total(trial, spelled[n]) - totals[n]) ** 2, n + 1
+                totals[n : n + BATCH], known = _totals(machine, words), n + BATCH
+            for total in _totals(trial, words):
+                squares, n = squares + (total - totals[n]) ** 2, n + 1
         if changed and squares <= most_squares:
             wider = trial
     return wider
 
 
 @kernel
-def _total(machine: Edges, word: NDArray[np.uint8]) -> float:
-    (table, reward, final), state, total = machine, 0, 0.0
-    for label in word:
-        state, total = table[state, label], total + reward[state, label]
-    return float(total + final[state])
+def _totals(machine: Edges, words: NDArray[np.uint8]) -> Floats:
+    (table, reward, final), states, totals = machine, np.zeros(len(words), np.uint64), np.zeros(len(words))
+    for step in range(words.shape[1]):
+        for n in range(len(words)):
+            state, label = states[n], words[n, step]
+            states[n], totals[n] = table[state, label], totals[n] + reward[state, label]
+    for n in range(len(words)):
+        totals[n] += final[states[n]]
+    return totals
 
 
 @kernel
