@@ -24,6 +24,14 @@ def test_values_match_enumeration_of_histories(dense, seed):
     assert enumerated_value(dense, solution.policy) == pytest.approx(solution.value, abs=1e-9)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_machine_of_many_states_is_solved_as_enumeration_does(seed):
+    dense = random_dense(seed, U=37, discount=0.9)  # enough for whole vectors, and some left over
+    solution = solve(dense.task())
+    assert solution.value == pytest.approx(enumerated_value(dense), abs=1e-9)
+    assert enumerated_value(dense, solution.policy) == pytest.approx(solution.value, abs=1e-9)
+
+
 def storm_value(dense, policy, path):
     """A PRISM model of the product, with time in the state. Rewards are shifted, as Storm needs them positive."""
     (S, A, _), U, H, shift = dense.transitions.shape, len(dense.final), dense.horizon, 20

@@ -5,7 +5,7 @@ import pytest
 
 from gym_nmrdp import RewardMachine
 from gym_nmrdp.machine import MachineTables
-from nmrdp_agents.hidden.shortcuts import with_shortcuts
+from nmrdp_agents.hidden.shortcuts import BATCH, with_shortcuts
 
 # Label 0 is blank. Labels 1, 2 and 3 in turn pay 1.
 CHAIN = MachineTables(
@@ -28,6 +28,13 @@ def drawn(machine, words, deviation=0.05, count=300):
 def test_a_word_may_pay_until_it_has_been_tried(word):
     assert any(total(x, word) == 1 for x in drawn(CHAIN, [[1, 2, 3]]))
     assert all(total(x, word) == 0 for x in drawn(CHAIN, [[1, 2, 3], word]))
+
+
+@pytest.mark.parametrize("place", [BATCH - 1, BATCH, 2 * BATCH + 1])
+def test_every_past_word_is_read(place):
+    words = [[1, 2, 3]] * place + [[2, 1, 3]]
+    assert any(total(x, [2, 1, 3]) == 1 for x in drawn(CHAIN, words[:-1]))
+    assert all(total(x, [2, 1, 3]) == 0 for x in drawn(CHAIN, words))
 
 
 def test_two_steps_may_be_swapped_though_neither_may_be_left_out():
