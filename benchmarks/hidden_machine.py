@@ -54,6 +54,11 @@ def seen() -> None:
     beside_ucbvi_ts([f"{make.__name__} {seed}" for make in families.SEEN for seed in (5, 6)])
 
 
+def untuned() -> None:
+    """Seen families that decided only that shortcuts stay."""
+    beside_ucbvi_ts([f"{kind} {x}" for kind in ("switchboard", "subroutines", "ovens", "barter") for x in range(3)])
+
+
 def unseen() -> bool:
     ratios, gaps = beside_ucbvi_ts([f"{make.__name__} {seed}" for make in UNSEEN for seed in range(3)])
     met = [check("worst final gap", gaps.max(), at_most=0.02), check("median ratio", np.median(ratios), at_most=2.5)]
@@ -119,22 +124,28 @@ ABLATIONS = {
     "commuting and inheriting edges": (_setting(moves, "MOVES", moves.COMMUTE), "partial_order", "stages"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
 }
-ABLATION_SEEDS = 6
+# What these save grows with the run, and perhaps with the machine.
+LONG_ABLATIONS = [
+    ("shortcuts", "battery", "product", "stages"),
+    ("shortcuts", "ovens", "switchboard"),
+    ("the drawn stake", "trap", "workshop", "modes"),
+]
 
 
-def ablated(left_out: str | None, kind: str, seed: int) -> tuple[float, float, float]:
+def ablated(left_out: str | None, kind: str, episodes: int, seed: int) -> tuple[float, float, float]:
     """In a family, the seed also chooses the task."""
     name = f"{kind} {seed}" if getattr(families, kind, None) in families.SEEN else kind
     with ABLATIONS[left_out][0]() if left_out else ExitStack():
-        return learn("machine-psrl", name, 2000, seed)
+        return learn("machine-psrl", name, episodes, seed)
 
 
-def ablation() -> None:
-    cases = [(left_out, kind) for left_out, (_, *kinds) in ABLATIONS.items() for kind in kinds]
+def _print_ablation(trials: list[tuple[str, ...]], episodes: int, seeds: int) -> None:
+    """A trial is a mechanism and the kinds of task to leave it out on."""
+    cases = [(left_out, kind) for left_out, *kinds in trials for kind in kinds]
     cases += dict.fromkeys((None, kind) for _, kind in cases)
-    runs = in_parallel(ablated, [(*case, seed) for case in cases for seed in range(ABLATION_SEEDS)])
-    found, rows = dict(zip(cases, np.reshape(runs, (len(cases), ABLATION_SEEDS, 3)), strict=True)), []
-    for left_out, (_, *kinds) in ABLATIONS.items():
+    runs = in_parallel(ablated, [(*case, episodes, seed) for case in cases for seed in range(seeds)])
+    found, rows = dict(zip(cases, np.reshape(runs, (len(cases), seeds, 3)), strict=True)), []
+    for left_out, *kinds in trials:
         less, whole = (np.concatenate([found[x, kind] for kind in kinds]) for x in (left_out, None))
         logs = np.log(less[:, 0] / whole[:, 0])
         mean, low, high = np.exp(logs.mean() + np.array([0, -1, 1]) * logs.std(ddof=1) / np.sqrt(len(logs)))
@@ -143,5 +154,13 @@ def ablation() -> None:
     print_table(("left out", "tasks", "regret over the whole agent's", "runs", "ending above 2%", "and with it"), rows)
 
 
+def ablation() -> None:
+    _print_ablation([(left_out, *kinds) for left_out, (_, *kinds) in ABLATIONS.items()], 2000, seeds=6)
+
+
+def long_ablation() -> None:
+    _print_ablation(LONG_ABLATIONS, 5000, seeds=4)
+
+
 if __name__ == "__main__":
-    sys.exit(not run_parts(seen, unseen, memory, sequence, ablation))
+    sys.exit(not run_parts(seen, untuned, unseen, memory, sequence, ablation, long_ablation))

@@ -7,80 +7,85 @@ from families import L, family
 
 
 @family
-def switchboard(rng):
-    """Each of four or five switches flips one or two lamps. A check pays if all are lit, or all but one, and resets."""
-    lamps = int(rng.integers(4, 6))
-    check, *switches = rng.permutation(L - 1)[: lamps + 1].tolist()
-    flips = {x: {i, int(rng.integers(i)) if i and rng.random() < 0.5 else i} for i, x in enumerate(switches)}
+def crafting(rng):
+    """Two benches each use up one or two of three materials for a part. Both parts sell for much more than one."""
+    shop, *letters = rng.permutation(L - 1).tolist()
+    materials, benches = letters[:3], letters[3:5]
+    recipes = {bench: set(rng.choice(materials, 2, replace=False).tolist()) for bench in benches}
+    if rng.random() < 0.3:
+        recipes[benches[1]] = set(materials) - recipes[benches[0]]
+    prices = {bench: rng.uniform(0.05, 0.25) for bench in benches}
 
-    def step(lit, x):
-        if x == check and len(lit) >= lamps - 1:
-            return frozenset(), 1 if len(lit) == lamps else 0.2
-        return lit ^ flips.get(x, set()), 0
+    def step(held, x):
+        if x in materials:
+            return held | {x}, 0
+        if x in recipes and x not in held and recipes[x] <= held:
+            return (held - recipes[x]) | {x}, 0
+        if x == shop and (parts := held.intersection(benches)):
+            return held - parts, 1 if len(parts) == 2 else prices[min(parts)]
+        return held, 0
 
     return frozenset(), step
 
 
 @family
-def subroutines(rng):
-    """A repeating plan calls two routines four or five times. Each has two ways through, and pays a little."""
-    ways = [rng.permutation(L - 1).tolist() for _ in range(2)]
-    routines = [{way[0]: way[1:2], way[2]: way[3 : rng.integers(4, 6)]} for way in ways]
-    plan = rng.permutation([0, 0, 1, 1, rng.integers(2)][: rng.integers(4, 6)]).tolist()
+def weighing(rng):
+    """Three or four goods add their own weights, none twice running. Shipping pays near the limit. Overloads cost."""
+    dock, *goods = rng.permutation(L - 1)[: rng.integers(4, 6)].tolist()
+    weights = dict(zip(goods, (1 + rng.permutation(4)).tolist(), strict=False))
+    limit = int(rng.integers(7, 13))
 
     def step(state, x):
-        call, left = state
-        if not left:
-            return (call, tuple(routines[plan[call]].get(x, ()))), 0
-        if left == (x,):
-            return ((0, ()), 1) if call + 1 == len(plan) else ((call + 1, ()), 0.1)
-        return (call, left[1:] if left[0] == x else left), 0
+        load, last = state
+        if x == dock:
+            return (0, None), {limit: 1, limit - 1: 0.5, limit - 2: 0.2}.get(load, 0)
+        if x not in weights or x == last:
+            return state, 0
+        return ((load + weights[x], x), 0) if load + weights[x] <= limit else ((0, None), -0.2)
 
-    return (0, ()), step
+    return (0, None), step
 
 
 @family
-def ovens(rng):
-    """Two dishes each have a letter to start and one to serve. Other letters cook them: done pays, and burnt costs."""
+def interrupts(rng):
+    """A repeating job pays. Either of two alarms suspends anything less urgent, until its own short word is spelt."""
     letters = rng.permutation(L - 1).tolist()
-    starts, serves = letters[:2], letters[2:4]
-    done, prizes = rng.integers(2, 4, size=2).tolist(), rng.uniform(0.5, 1, size=2)
+    alarms, work = letters[:2], letters[2:]
+    words = [rng.choice(work, rng.integers(*span), replace=False).tolist() for span in ((3, 6), (2, 4), (1, 3))]
+    prizes = [1, *rng.uniform(0.05, 0.15, size=2) * [len(word) for word in words[1:]]]
 
-    def cook(dish, age, x):
-        if age is None:
-            return (0 if x == starts[dish] else None), 0
-        if x == serves[dish]:
-            return None, prizes[dish] * (age >= done[dish])
-        if x == starts[dish]:
-            return age, 0
-        return (age + 1, 0) if age <= done[dish] else (None, -0.2)
+    def step(frames, x):
+        *suspended, (level, at) = frames
+        if x in alarms[level:]:
+            return (*frames, (1 + alarms.index(x), 0)), 0
+        if x != words[level][at]:
+            return frames, 0
+        if at + 1 < len(words[level]):
+            return (*suspended, (level, at + 1)), 0
+        return tuple(suspended) or ((0, 0),), prizes[level]
 
-    def step(ages, x):
-        ages, paid = zip(*(cook(dish, age, x) for dish, age in enumerate(ages)), strict=True)
-        return ages, sum(paid)
-
-    return (None, None), step
+    return ((0, 0),), step
 
 
 @family
-def barter(rng):
-    """Traders swap a good for a better one, which a market buys. Giving one up for a tool opens the top grades."""
-    market, smith, *traders = rng.permutation(L - 1).tolist()
-    top = int(rng.integers(5, 8))
-    fee = int(rng.integers(1, 3))
-    buyers = [set(rng.choice(traders, rng.integers(1, 3), replace=False).tolist()) for _ in range(top)]
+def districts(rng):
+    """Three or four small random tables in a row, each with one gate onward and one back. Later ones pay more."""
+    sizes = rng.integers(3, 7, size=rng.integers(3, 5)).tolist()
+    edges = {}
+    for district, size in enumerate(sizes):
+        spare = [rng.permutation(L - 1).tolist() for _ in range(size)]
+        paying = rng.integers(size)
+        for place in range(size):
+            prize = ((district + 1) / len(sizes)) ** 2 * (place == paying)
+            edges[(district, place), spare[place].pop()] = (district, (place + 1) % size), prize
+            if rng.random() < 0.6:
+                edges[(district, place), spare[place].pop()] = (district, int(rng.integers(size))), 0
+        for neighbour in (district - 1, district + 1):
+            if 0 <= neighbour < len(sizes):
+                gate = int(rng.integers(size))
+                edges[(district, gate), spare[gate].pop()] = (neighbour, 0), 0
 
-    def step(state, x):
-        grade, tool = state
-        if x == market:
-            return (0, tool), (grade / top) ** 2
-        if x == smith and not tool and grade >= fee:
-            return (0, True), 0
-        if grade < (top if tool else top // 2 + 1) and x in buyers[grade]:
-            return (grade + 1, tool), 0
-        return state, 0
-
-    return (0, False), step
+    return (0, 0), lambda state, x: edges.get((state, x), (state, 0))
 
 
-UNSEEN = switchboard, subroutines, ovens, barter
+UNSEEN = crafting, weighing, interrupts, districts
