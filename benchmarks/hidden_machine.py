@@ -124,7 +124,7 @@ ABLATIONS = {
     "commuting and inheriting edges": (_setting(moves, "MOVES", moves.COMMUTE), "partial_order", "stages"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
 }
-# What these save grows with the run, and perhaps with the machine.
+# These are meant for lasting gaps, which weigh more in a longer run.
 LONG_ABLATIONS = [
     ("shortcuts", "battery", "product", "stages"),
     ("shortcuts", "ovens", "switchboard"),
