@@ -56,7 +56,7 @@ def seen() -> None:
 
 def untuned() -> None:
     """Seen families that decided only that shortcuts stay."""
-    beside_ucbvi_ts([f"{kind} {x}" for kind in ("switchboard", "subroutines", "ovens", "barter") for x in range(3)])
+    beside_ucbvi_ts([f"{make.__name__} {seed}" for make in families.LATER for seed in range(3)])
 
 
 def unseen() -> bool:
@@ -108,58 +108,50 @@ def _setting(owner: object, name: str, value: object):
 # Each mechanism, how to leave it out, and the kinds of task that it is meant for.
 ABLATIONS = {
     "probes": (_setting(machine_psrl, "with_probe", lambda _, machine, lenient: machine), "counter"),
-    "shortcuts": (
-        _setting(machine_psrl, "with_shortcuts", lambda machine, *_: machine),
-        "battery",
-        "product",
-        "stages",
-    ),
+    "shortcuts": (_setting(machine_psrl, "with_shortcuts", lambda machine, *_: machine), "product", "stages"),
     "shunning": (_without_shunning, "Office", "reach_avoid"),
     "varying good episodes": (_setting(conjectures, "VARIED", 0.0), "counter", "workshop"),
     "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0), "milestones"),
-    "the drawn stake": (_setting(conjectures, "BOLDNESS", 0.0), "trap", "workshop", "modes"),
-    "the steady stake": (_setting(conjectures, "STAKE", 0.0), "milestones", "modes"),
+    "the stake's tail": (_setting(conjectures.Conjectures, "_rarity", lambda _: 0.5), "milestones", "modes"),
     "sums of machines": (_setting(moves, "goal", _no_machine), "product", "workshop"),
     "leaps": (_setting(search.Search, "leap", lambda own, _: own.climb()), "stages", "guarded"),
-    "commuting and inheriting edges": (_setting(moves, "MOVES", moves.COMMUTE), "partial_order", "stages"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
 }
-# These are meant for lasting gaps, which weigh more in a longer run.
-LONG_ABLATIONS = [
-    ("shortcuts", "battery", "product", "stages"),
-    ("shortcuts", "ovens", "switchboard"),
-    ("the drawn stake", "trap", "workshop", "modes"),
-]
 
 
-def ablated(left_out: str | None, kind: str, episodes: int, seed: int) -> tuple[float, float, float]:
-    """In a family, the seed also chooses the task."""
-    name = f"{kind} {seed}" if getattr(families, kind, None) in families.SEEN else kind
+def ablated(left_out: str | None, name: str, episodes: int, seed: int) -> tuple[float, float, float]:
     with ABLATIONS[left_out][0]() if left_out else ExitStack():
         return learn("machine-psrl", name, episodes, seed)
 
 
-def _print_ablation(trials: list[tuple[str, ...]], episodes: int, seeds: int) -> None:
-    """A trial is a mechanism and the kinds of task to leave it out on."""
-    cases = [(left_out, kind) for left_out, *kinds in trials for kind in kinds]
-    cases += dict.fromkeys((None, kind) for _, kind in cases)
-    runs = in_parallel(ablated, [(*case, episodes, seed) for case in cases for seed in range(seeds)])
-    found, rows = dict(zip(cases, np.reshape(runs, (len(cases), seeds, 3)), strict=True)), []
-    for left_out, *kinds in trials:
-        less, whole = (np.concatenate([found[x, kind] for kind in kinds]) for x in (left_out, None))
+def _print_ablation(trials: dict[str, list[tuple[str, int, int]]]) -> None:
+    """For each mechanism, the runs to leave it out of: a task, a number of episodes and a seed."""
+    calls = list(dict.fromkeys((x, *each) for name, runs in trials.items() for each in runs for x in (name, None)))
+    found, rows = dict(zip(calls, in_parallel(ablated, calls), strict=True)), []
+    for left_out, runs in trials.items():
+        less, whole = (np.array([found[(x, *each)] for each in runs]) for x in (left_out, None))
         logs = np.log(less[:, 0] / whole[:, 0])
         mean, low, high = np.exp(logs.mean() + np.array([0, -1, 1]) * logs.std(ddof=1) / np.sqrt(len(logs)))
+        kinds = ", ".join(dict.fromkeys(name.split()[0] for name, *_ in runs))
         failed = (np.sum(x[:, 1] > 0.02) for x in (less, whole))
-        rows.append((left_out, ", ".join(kinds), f"{mean:.2f} [{low:.2f}, {high:.2f}]", len(logs), *failed))
+        rows.append((left_out, kinds, f"{mean:.2f} [{low:.2f}, {high:.2f}]", len(logs), *failed))
     print_table(("left out", "tasks", "regret over the whole agent's", "runs", "ending above 2%", "and with it"), rows)
 
 
-def ablation() -> None:
-    _print_ablation([(left_out, *kinds) for left_out, (_, *kinds) in ABLATIONS.items()], 2000, seeds=6)
+def _short_runs(kinds: list[str], seeds: int) -> list[tuple[str, int, int]]:
+    """In a family, the seed also chooses the task."""
+    in_families = {make.__name__ for make in families.SEEN}
+    return [(f"{kind} {seed}" if kind in in_families else kind, 2000, seed) for kind in kinds for seed in range(seeds)]
+
+
+def ablation(seeds: int = 6) -> None:
+    _print_ablation({left_out: _short_runs(kinds, seeds) for left_out, (_, *kinds) in ABLATIONS.items()})
 
 
 def long_ablation() -> None:
-    _print_ablation(LONG_ABLATIONS, 5000, seeds=4)
+    """Shortcuts are meant for lasting gaps, which weigh more in a longer run."""
+    names = [f"{make.__name__} {seed}" for make in families.LATER[-4:] for seed in range(3)]
+    _print_ablation({"shortcuts": [(name, 5000, 0) for name in names]})
 
 
 if __name__ == "__main__":

@@ -7,85 +7,104 @@ from families import L, family
 
 
 @family
-def crafting(rng):
-    """Two benches each use up one or two of three materials for a part. Both parts sell for much more than one."""
-    shop, *letters = rng.permutation(L - 1).tolist()
-    materials, benches = letters[:3], letters[3:5]
-    recipes = {bench: set(rng.choice(materials, 2, replace=False).tolist()) for bench in benches}
-    if rng.random() < 0.3:
-        recipes[benches[1]] = set(materials) - recipes[benches[0]]
-    prices = {bench: rng.uniform(0.05, 0.25) for bench in benches}
+def errands(rng):
+    """A random formula of "then", "and" and "or" over six to nine visits. Meeting it pays, and starts over."""
+    visits = [*rng.permutation(L - 1).tolist(), *rng.choice(L - 1, 2, replace=False).tolist()][: rng.integers(6, 10)]
 
-    def step(held, x):
-        if x in materials:
-            return held | {x}, 0
-        if x in recipes and x not in held and recipes[x] <= held:
-            return (held - recipes[x]) | {x}, 0
-        if x == shop and (parts := held.intersection(benches)):
-            return held - parts, 1 if len(parts) == 2 else prices[min(parts)]
-        return held, 0
+    def draw(letters):
+        if len(letters) == 1:
+            return letters[0]
+        cut = int(rng.integers(1, len(letters)))
+        return str(rng.choice(["then", "and", "or"], p=[0.5, 0.25, 0.25])), draw(letters[:cut]), draw(letters[cut:])
 
-    return frozenset(), step
+    def progress(left, x):
+        """What remains of a formula after a letter, or None once it is met."""
+        if isinstance(left, int):
+            return None if left == x else left
+        join, first, second = left
+        first, second = progress(first, x), second if join == "then" else progress(second, x)
+        if first is not None and second is not None:
+            return join, first, second
+        return None if join == "or" else second if first is None else first
+
+    formula = draw(visits)
+
+    def step(left, x):
+        left = progress(left, x)
+        return (formula, 1) if left is None else (left, 0)
+
+    return formula, step
 
 
 @family
-def weighing(rng):
-    """Three or four goods add their own weights, none twice running. Shipping pays near the limit. Overloads cost."""
-    dock, *goods = rng.permutation(L - 1)[: rng.integers(4, 6)].tolist()
-    weights = dict(zip(goods, (1 + rng.permutation(4)).tolist(), strict=False))
-    limit = int(rng.integers(7, 13))
+def passwords(rng):
+    """Three or four words over four or five keys pay by length, if typed with no stray key. They may overlap."""
+    keys = rng.permutation(L - 1)[: rng.integers(4, 6)]
+    lengths = [3, *rng.integers(3, 6, size=rng.integers(2, 4)).tolist()]
+    words = [tuple(keys[rng.integers(1, len(keys), size=n).cumsum() % len(keys)].tolist()) for n in lengths]
+    prizes = {word: (len(word) / max(lengths)) ** 2 * rng.uniform(0.7, 1) for word in words}
+    prefixes = {word[:n] for word in words for n in range(len(word) + 1)}
+
+    def step(typed, x):
+        if x not in keys or typed[-1:] == (x,):
+            return typed, 0
+        endings = [(*typed, x)[n:] for n in range(len(typed) + 2)]
+        return next(end for end in endings if end in prefixes), max(prizes.get(end, 0) for end in endings)
+
+    return (), step
+
+
+@family
+def conveyor(rng):
+    """Stations in a line pass parts on through small buffers. One needs two parts for each it makes. The last pays."""
+    scrap, *stations = rng.permutation(L - 1)[: rng.integers(5, 7)].tolist()
+    rooms = rng.integers(1, 4, size=len(stations) - 1).tolist()
+    paired, early = rng.integers(len(rooms)), rng.integers(1, len(rooms))
+    rooms[paired] = max(rooms[paired], 2)
+    salvage = rng.uniform(0.02, 0.1)
+
+    def step(buffers, x):
+        after = list(buffers)
+        if x == scrap:
+            after[early] = 0
+            return tuple(after), salvage * buffers[early]
+        if x not in stations:
+            return buffers, 0
+        at = stations.index(x)
+        if at > 0:
+            after[at - 1] -= 2 if at - 1 == paired else 1
+        if at < len(rooms):
+            after[at] += 1
+        if all(0 <= n <= room for n, room in zip(after, rooms, strict=True)):
+            return tuple(after), float(at == len(rooms))
+        return buffers, 0
+
+    return (0,) * len(rooms), step
+
+
+@family
+def blocks(rng):
+    """Three blocks each lift when clear, onto another or the table. The right tower or its base sells, and resets."""
+    table, buyer, *names = rng.permutation(L - 1)[:5].tolist()
+    prizes = {tuple(names): 1, tuple(names[:2]): rng.uniform(0.1, 0.3)}
+    pile, cuts = rng.permutation(names).tolist(), [0, *(n for n in (1, 2) if rng.random() < 0.6), 3]
+    layout = frozenset(tuple(pile[cuts[n] : cuts[n + 1]]) for n in range(len(cuts) - 1))
+    if any(tower in prizes for tower in layout):
+        layout = frozenset(tower[::-1] for tower in layout)
 
     def step(state, x):
-        load, last = state
-        if x == dock:
-            return (0, None), {limit: 1, limit - 1: 0.5, limit - 2: 0.2}.get(load, 0)
-        if x not in weights or x == last:
-            return state, 0
-        return ((load + weights[x], x), 0) if load + weights[x] <= limit else ((0, None), -0.2)
+        towers, held = state
+        if x == buyer and (paid := max(prizes.get(tower, 0) for tower in towers)):
+            return (layout, ()), paid
+        if x == table and held:
+            return (towers | {held}, ()), 0
+        for tower in towers:
+            if tower[-1] == x:
+                rebuilt, lifted = (tower + held, ()) if held else (tower[:-1], (x,))
+                return (((towers - {tower}) | {rebuilt}) - {()}, lifted), 0
+        return state, 0
 
-    return (0, None), step
-
-
-@family
-def interrupts(rng):
-    """A repeating job pays. Either of two alarms suspends anything less urgent, until its own short word is spelt."""
-    letters = rng.permutation(L - 1).tolist()
-    alarms, work = letters[:2], letters[2:]
-    words = [rng.choice(work, rng.integers(*span), replace=False).tolist() for span in ((3, 6), (2, 4), (1, 3))]
-    prizes = [1, *rng.uniform(0.05, 0.15, size=2) * [len(word) for word in words[1:]]]
-
-    def step(frames, x):
-        *suspended, (level, at) = frames
-        if x in alarms[level:]:
-            return (*frames, (1 + alarms.index(x), 0)), 0
-        if x != words[level][at]:
-            return frames, 0
-        if at + 1 < len(words[level]):
-            return (*suspended, (level, at + 1)), 0
-        return tuple(suspended) or ((0, 0),), prizes[level]
-
-    return ((0, 0),), step
+    return (layout, ()), step
 
 
-@family
-def districts(rng):
-    """Three or four small random tables in a row, each with one gate onward and one back. Later ones pay more."""
-    sizes = rng.integers(3, 7, size=rng.integers(3, 5)).tolist()
-    edges = {}
-    for district, size in enumerate(sizes):
-        spare = [rng.permutation(L - 1).tolist() for _ in range(size)]
-        paying = rng.integers(size)
-        for place in range(size):
-            prize = ((district + 1) / len(sizes)) ** 2 * (place == paying)
-            edges[(district, place), spare[place].pop()] = (district, (place + 1) % size), prize
-            if rng.random() < 0.6:
-                edges[(district, place), spare[place].pop()] = (district, int(rng.integers(size))), 0
-        for neighbour in (district - 1, district + 1):
-            if 0 <= neighbour < len(sizes):
-                gate = int(rng.integers(size))
-                edges[(district, gate), spare[gate].pop()] = (neighbour, 0), 0
-
-    return (0, 0), lambda state, x: edges.get((state, x), (state, 0))
-
-
-UNSEEN = crafting, weighing, interrupts, districts
+UNSEEN = errands, passwords, conveyor, blocks

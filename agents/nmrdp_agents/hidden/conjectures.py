@@ -5,7 +5,7 @@ reward that the machine does not foresee. A string of j out of L labels has the 
 once it has been seen n times. A probe pays for each letter the weight that it would test, times a stake. The planner
 weighs that against the reward it would forgo: a probe that costs nothing is always made, and a dear one only in part.
 
-Part of the stake is drawn from a tail that falls as 1 / stake. A probe that costs ten times as much is then made a
+The stake is drawn from a tail that falls as 1 / stake. A probe that costs ten times as much is then made a
 tenth as often, so each scale of cost gets about the same share of the regret, and none is ruled out for good.
 
 A probe tours some of the labels in a random order, round and round, with gaps allowed. That holds several times as
@@ -13,7 +13,6 @@ many strings as a random word. It shuns the other labels, since any of them may 
 """
 
 import functools
-import math
 
 import numpy as np
 
@@ -25,9 +24,8 @@ from nmrdp_agents.hidden.tally import LONGEST_STRING, SLOTS, count_strings, test
 from nmrdp_agents.protocol import Setting
 
 LONGEST_WORD = 16
-STAKE = 0.15  # spans, times the square root of the episodes left over those played
-BOLDNESS = 100.0  # the least of the drawn part, in spans, times the share of the run left over the episodes played
-STRINGS_A_SPAN = 160  # with few labels it is less: a span for so many of the strings that are too long to count
+STAKE = 200.0  # the least stake, in spans, times the share of the run left over the episodes played
+STRINGS_A_SPAN = 80  # with few labels it is less: a span for so many of the strings that are too long to count
 VARIED = EXTENDED = 1 / 3  # the shares of probes that vary a good episode, and that go on from the end of one
 
 
@@ -36,7 +34,7 @@ class Conjectures:
         self._setting, self._rng = setting, rng
         self._heeded, shown = heeded_labels(setting), np.unique(setting.labelling.table)
         self._letters = (shown[self._heeded[shown]] if len(shown) > 1 else shown).astype(np.int64)
-        self._boldness = min(len(self._letters) ** (LONGEST_STRING + 1) / STRINGS_A_SPAN, BOLDNESS)
+        self._stake = min(len(self._letters) ** (LONGEST_STRING + 1) / STRINGS_A_SPAN, STAKE)
         self._table, self._counted = np.zeros((0, 0), np.int64), 0
 
     def probe(self, table: Ints, past: Past) -> Probe:
@@ -46,8 +44,8 @@ class Conjectures:
         shunned, toured = self._shunned_and_toured()
         word = self._tour(toured)
         weights = tested_weights(self._tally, table, word, len(self._letters))
-        stake = STAKE * math.sqrt(max(setting.episodes - played, 1) / (played + 1))
-        stake += self._boldness * (1 - played / setting.episodes) / ((played + 1) * (1 - rng.random()))
+        left = max(1 - played / setting.episodes, 1 / setting.episodes)  # a caller may play on past the end
+        stake = self._stake * left / ((played + 1) * self._rarity())
         kind, good = rng.random(), self._good(past)
         if kind < EXTENDED:  # time is left over where a good episode ends, and the task may go on from there
             state = functools.reduce(lambda u, label: int(table[u, label]), good, 0)
@@ -63,6 +61,9 @@ class Conjectures:
         stray = np.zeros(setting.n_labels)
         stray[shunned] = pay.max()
         return Probe(state, word, pay, stray)
+
+    def _rarity(self) -> float:
+        return 1 - self._rng.random()
 
     def _shunned_and_toured(self) -> list[Ints]:
         return np.split(self._rng.permutation(self._letters), [self._rng.integers(len(self._letters) // 2 + 1)])
