@@ -55,7 +55,7 @@ def seen() -> None:
 
 
 def untuned() -> None:
-    """Seen families that decided only that shortcuts stay."""
+    """Seen families that served only to judge a mechanism that was then deleted."""
     beside_ucbvi_ts([f"{make.__name__} {seed}" for make in families.LATER for seed in range(3)])
 
 
@@ -108,7 +108,6 @@ def _setting(owner: object, name: str, value: object):
 # Each mechanism, how to leave it out, and the kinds of task that it is meant for.
 ABLATIONS = {
     "probes": (_setting(machine_psrl, "with_probe", lambda _, machine, lenient: machine), "counter"),
-    "shortcuts": (_setting(machine_psrl, "with_shortcuts", lambda machine, *_: machine), "product", "stages"),
     "shunning": (_without_shunning, "Office", "reach_avoid"),
     "varying good episodes": (_setting(conjectures, "VARIED", 0.0), "counter", "workshop"),
     "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0), "milestones"),
@@ -124,8 +123,14 @@ def ablated(left_out: str | None, name: str, episodes: int, seed: int) -> tuple[
         return learn("machine-psrl", name, episodes, seed)
 
 
-def _print_ablation(trials: dict[str, list[tuple[str, int, int]]]) -> None:
-    """For each mechanism, the runs to leave it out of: a task, a number of episodes and a seed."""
+def _short_runs(kinds: list[str], seeds: int) -> list[tuple[str, int, int]]:
+    """Each is a task, a number of episodes and a seed. In a family, the seed also chooses the task."""
+    in_families = {make.__name__ for make in families.SEEN}
+    return [(f"{kind} {seed}" if kind in in_families else kind, 2000, seed) for kind in kinds for seed in range(seeds)]
+
+
+def ablation(seeds: int = 6) -> None:
+    trials = {left_out: _short_runs(kinds, seeds) for left_out, (_, *kinds) in ABLATIONS.items()}
     calls = list(dict.fromkeys((x, *each) for name, runs in trials.items() for each in runs for x in (name, None)))
     found, rows = dict(zip(calls, in_parallel(ablated, calls), strict=True)), []
     for left_out, runs in trials.items():
@@ -138,21 +143,5 @@ def _print_ablation(trials: dict[str, list[tuple[str, int, int]]]) -> None:
     print_table(("left out", "tasks", "regret over the whole agent's", "runs", "ending above 2%", "and with it"), rows)
 
 
-def _short_runs(kinds: list[str], seeds: int) -> list[tuple[str, int, int]]:
-    """In a family, the seed also chooses the task."""
-    in_families = {make.__name__ for make in families.SEEN}
-    return [(f"{kind} {seed}" if kind in in_families else kind, 2000, seed) for kind in kinds for seed in range(seeds)]
-
-
-def ablation(seeds: int = 6) -> None:
-    _print_ablation({left_out: _short_runs(kinds, seeds) for left_out, (_, *kinds) in ABLATIONS.items()})
-
-
-def long_ablation() -> None:
-    """Shortcuts are meant for lasting gaps, which weigh more in a longer run."""
-    names = [f"{make.__name__} {seed}" for make in families.LATER[-4:] for seed in range(3)]
-    _print_ablation({"shortcuts": [(name, 5000, 0) for name in names]})
-
-
 if __name__ == "__main__":
-    sys.exit(not run_parts(seen, untuned, unseen, memory, sequence, ablation, long_ablation))
+    sys.exit(not run_parts(seen, untuned, unseen, memory, sequence, ablation))
