@@ -30,7 +30,7 @@ def learn(  # noqa: PLR0913 - each is a flag
     column: Annotated[list[str] | None, typer.Option(help="A column's name, as in episode=run. Repeatable.")] = None,
     propositions: Annotated[str, typer.Option(help="Boolean columns that make up the label: a,b")] = "",
     skip_unscored: Annotated[bool, typer.Option("--skip-unscored", help="Leave out episodes with no score.")] = False,
-    link: Annotated[str | None, typer.Option(help="identity, or logistic for scores of 0 and 1.")] = None,
+    link: Annotated[str | None, typer.Option(help="identity, or logistic for scores with two values.")] = None,
     pairs: Annotated[Path | None, typer.Option(help="A table of compared episodes, in place of scores.")] = None,
 ) -> None:
     """Fit a reward machine or an LSTM model to logged episodes, and say whether history matters."""
@@ -61,12 +61,14 @@ def learn(  # noqa: PLR0913 - each is a flag
     names = list(map(label_name, episodes.alphabet))
     listed = ", ".join(names[:LISTED_LABELS]) + ", ..." * (len(names) > LISTED_LABELS)
     output.print(f"{len(episodes.words):,} episodes, {sum(map(len, episodes.words)):,} steps, labels: {listed}")
+    if compared:
+        output.print(f"{len(compared[1]):,} pairs, with {(compared[1] == 0.5).sum():,} tied")
     if model == "machine":
         found = holdout.compare_machine(episodes, seed, max_states, link, compared, _Progress())
         write_machine(found.model, out, episodes.alphabet)
         picture = unclaimed(picture)
         draw_machine(found.model, picture, episodes.alphabet)
-        fitted, written = f"machine, {found.model.n_states} states", f"{out} and {picture}"
+        fitted, written = f"machine, {_states(found.model.n_states)}", f"{out} and {picture}"
     else:
         found = holdout.compare_network(episodes, seed, model)
         found.model.save(out)
@@ -80,8 +82,12 @@ def learn(  # noqa: PLR0913 - each is a flag
     if pairs:
         output.print("Comparisons fix a machine's totals only up to a shift and a scale. These are in log odds.")
     elif found.link == "logistic":
-        output.print("The link is logistic: the machine's total is the log odds of a score of 1.")
+        output.print("The link is logistic: the machine's total is the log odds of the higher score.")
     output.print(f"Wrote {written}", soft_wrap=True)
+
+
+def _states(count: int) -> str:
+    return f"{count} state" + "s" * (count > 1)
 
 
 class _Progress:
@@ -92,7 +98,7 @@ class _Progress:
 
     def __call__(self, standing: "Standing") -> None:
         if time.monotonic() > self._said + QUIET_SECONDS:
-            messages.print(f"Searching: after round {standing.rounds}, the best machine has {standing.states} states")
+            messages.print(f"Searching: after round {standing.rounds}, the best machine has {_states(standing.states)}")
             self._said = time.monotonic()
 
 

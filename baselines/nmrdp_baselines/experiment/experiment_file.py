@@ -25,6 +25,10 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
+def _listed_ranges(value: Any) -> Any:
+    return value if isinstance(value, list) and value and isinstance(value[0], list) else [value]
+
+
 def _counted(seeds: Any) -> Any:
     if isinstance(seeds, list):
         return seeds
@@ -33,6 +37,7 @@ def _counted(seeds: Any) -> Any:
 
 Swept = Annotated[list[Item], Field(min_length=1), BeforeValidator(_listed)]
 Seeds = Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1), BeforeValidator(_counted)]
+Range = Annotated[list[float], Field(min_length=2, max_length=2)]
 
 
 class Conditions(Table):
@@ -44,7 +49,7 @@ class Conditions(Table):
     feedback: Swept[Literal["step", "trajectory", "preference"]] = Field(default=["step"])
     noise: Swept[Annotated[float, Field(ge=0)]] = Field(default_factory=lambda: [0.0])
     stop_at_terminal: Swept[bool] = Field(default=[False])
-    reward_range: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
+    reward_range: Annotated[list[Range], BeforeValidator(_listed_ranges)] | None = None
 
     @property
     def swept(self) -> tuple[list[Any], ...]:
@@ -56,7 +61,7 @@ class Conditions(Table):
             self.noise,
             self.steps or unset,
             self.stop_at_terminal,
-            [self.reward_range],
+            self.reward_range or unset,
         )
 
 

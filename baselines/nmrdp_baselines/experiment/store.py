@@ -108,7 +108,7 @@ def write_run(folder: Path, job: Case, result: Result, seconds: float, versions:
         "versions": versions,
         "toolkit_fingerprint": provenance.toolkit_fingerprint(),
     }
-    record |= against_task(job.task.task, result)
+    record |= against_task(job.task.task, result, job.terms.feedback)
     names = *MEASURES[result.estimator], "certificate", "steps", "earned"
     arrays: dict[str, Any] = {name: getattr(result, name) for name in names if getattr(result, name) is not None}
     if result.machine is not None:

@@ -18,8 +18,8 @@ from nmrdp_agents import fit_machine
 from nmrdp_agents.inference.logistic import logistic_weights
 from nmrdp_agents.inference.rounds import Standing
 from nmrdp_agents.inference.sample import MAX_LABELS
+from nmrdp_baselines.learning.splits import Split, split_pairs, split_scores
 
-MIN_SCORES, HELD_OUT_SHARE = 10, 0.2
 CLEAR_DEVIATIONS, CLEAR_SHARE = 3.0, 0.001  # a clear gain is both, the second of the scores' variance
 LARGE_SHARE = 0.1  # of the Markov model's error
 
@@ -34,12 +34,15 @@ class Comparison(NamedTuple):
     learned: Floats
     link: str = "identity"
     limited: bool = False  # as in `Standing`
+    groups: Ints | None = None  # as in `Split`
 
     @property
     def gain(self) -> tuple[float, float]:
         """The fall in mean squared error from the Markov model to `model`, and its standard error."""
         gains = self.markov - self.learned
-        return float(gains.mean()), float(gains.std(ddof=1) / math.sqrt(len(gains)))
+        groupings = [np.arange(len(gains))] + ([] if self.groups is None else [self.groups])
+        # A few large groups can give too small an error by chance, so the rows' own is a floor.
+        return float(gains.mean()), max(_standard_error(gains, groups) for groups in groupings)
 
     @property
     def history_matters(self) -> bool:
@@ -62,16 +65,16 @@ def compare_machine(
 ) -> Comparison:
     """`compared` is what `read_pairs` gives, in place of the log's scores.
 
-    With no `link`, comparisons get the logistic one. So do scores of 0 and 1 where a Markov model under that link
-    does as well as a machine without it, whose states would then only imitate a threshold.
+    With no `link`, comparisons get the logistic one. So do scores with two values, where a Markov model under that
+    link does better than a machine without it, whose states would then only imitate a threshold.
     """
     if compared and link == "identity":
         raise InputError("comparisons are read under the logistic link, so leave out --link identity")
-    if link == "logistic" and not compared and (odd := ~np.isin(log.scores, (0, 1))).any():
-        name, score = log.names[odd.argmax()], log.scores[odd.argmax()]
-        raise InputError(f"the logistic link needs scores of 0 and 1, and episode {name} has {score:g}")
     pairs, scores = _in_random_order(*compared, seed) if compared else (None, log.scores)
-    chosen, (held, used) = link or ("identity" if pairs is None else "logistic"), _split(len(scores), seed)
+    chosen = link or ("identity" if pairs is None else "logistic")
+    if chosen == "logistic" and pairs is None:
+        scores = _thumbs(log)
+    held, used, _ = split = split_scores(len(scores), seed) if pairs is None else split_pairs(pairs, seed)
     words, among = ([log.words[i] for i in used], None) if pairs is None else (log.words, pairs[used])
     fitted = partial(fit_machine, words, scores[used], len(log.alphabet), seed, link=chosen, pairs=among)
     standings: list[Standing] = []
@@ -90,7 +93,7 @@ def compare_machine(
     machine, dense = fitted(max_states=max_states, progress=watch), _markov_models(log, pairs, scores, used)
     # With many labels the dense models overfit, and a machine would win by being sparse, not by its memory.
     rivals = [*(x[held] for x in dense), predicted(fitted(max_states=1) if machine.n_states > 1 else machine)]
-    found = _comparison(machine, scores, held, used, rivals, predicted(machine))
+    found = _comparison(machine, scores, split, rivals, predicted(machine))
     if link is None and chosen == "identity" and len(dense) > 1 and found.gain[0] < 0 and machine.n_states > 1:
         return compare_machine(log, seed, max_states, "logistic", progress=progress)
     return found._replace(link=chosen, limited=bool(standings) and standings[-1].limited)
@@ -100,7 +103,7 @@ def compare_network(log: EpisodeLog, seed: int, kind: str) -> Comparison:
     """Given features, a network is one of the Markov models."""
     from nmrdp_baselines.deep.reward_fitting import fit_reward_model
 
-    held, used = _split(len(log.words), seed)
+    held, used, _ = split = split_scores(len(log.words), seed)
     n_features, names = log.features[0].shape[1], list(map(label_name, log.alphabet))
 
     def steps(chosen: Ints) -> Sequence[Any]:
@@ -113,7 +116,7 @@ def compare_network(log: EpisodeLog, seed: int, kind: str) -> Comparison:
     model, rivals = fitted(kind), [x[held] for x in _markov_models(log, None, log.scores, used)]
     if n_features:
         rivals.append(fitted("markov").predict(steps(held)))
-    return _comparison(model, log.scores, held, used, rivals, model.predict(steps(held)))
+    return _comparison(model, log.scores, split, rivals, model.predict(steps(held)))
 
 
 def _in_random_order(pairs: Ints, verdicts: Floats, seed: int) -> tuple[Ints, Floats]:
@@ -122,23 +125,32 @@ def _in_random_order(pairs: Ints, verdicts: Floats, seed: int) -> tuple[Ints, Fl
     return np.where(turned[:, None], pairs[:, ::-1], pairs), np.where(turned, 1 - verdicts, verdicts)
 
 
-def _split(count: int, seed: int) -> list[Ints]:
-    if count < MIN_SCORES:
-        raise InputError(f"there are {count} scores, and holding some out needs at least {MIN_SCORES}")
-    return np.split(np.random.default_rng(seed).permutation(count), [round(HELD_OUT_SHARE * count)])
+def _thumbs(log: EpisodeLog) -> Floats:
+    """The lower of two scores is 0, and the higher 1."""
+    values, firsts = np.unique(log.scores, return_index=True)
+    if len(values) > 2:
+        one, other, third = np.sort(firsts)[:3]
+        seen = f"{log.scores[one]:g} and {log.scores[other]:g}, episode {log.names[third]} has {log.scores[third]:g}"
+        raise InputError(f"the logistic link needs scores with two values, such as 0 and 1. Besides {seen}")
+    return np.asarray(log.scores > (values[0] if len(values) == 2 else 0), dtype=float)
 
 
-def _comparison(
-    model: Any, scores: Floats, held: Ints, used: Ints, rivals: list[Floats], learned: Floats
-) -> Comparison:
+def _standard_error(values: Floats, groups: Ints) -> float:
+    """Of the mean, if only different groups are independent."""
+    sums = np.bincount(np.unique(groups, return_inverse=True)[1], values - values.mean())
+    return float(sums.std(ddof=1) * math.sqrt(len(sums)) / len(values))
+
+
+def _comparison(model: Any, scores: Floats, split: Split, rivals: list[Floats], learned: Floats) -> Comparison:
     """The Markov model is the best of its `rivals` on the held-out scores."""
-    markov = min(((x - scores[held]) ** 2 for x in rivals), key=np.sum)
-    return Comparison(model, (scores[used].mean() - scores[held]) ** 2, markov, (learned - scores[held]) ** 2)
+    held, mean = scores[split.held], scores[split.used].mean()
+    markov = min(((x - held) ** 2 for x in rivals), key=np.sum)
+    return Comparison(model, (mean - held) ** 2, markov, (learned - held) ** 2, groups=split.groups)
 
 
 def _markov_models(log: EpisodeLog, pairs: Ints | None, scores: Floats, used: Ints) -> list[Floats]:
     """Every score as predicted from a reward for each label, another for each last label, and a constant: by least
-    squares, and under the logistic link too if the scores are verdicts."""
+    squares, and under the logistic link too if the scores are verdicts or have two values."""
     L, N = len(log.alphabet), len(log.words)
     columns = [np.concatenate([word, L + word[-1:], [2 * L]]) for word in log.words]
     bounds = np.cumsum([0, *map(len, columns)])
@@ -149,7 +161,8 @@ def _markov_models(log: EpisodeLog, pairs: Ints | None, scores: Floats, used: In
     mean = scores[used].mean()
     weights = scipy.sparse.linalg.lsqr(counts[used], scores[used] - mean, atol=1e-12, btol=1e-12, iter_lim=1000)[0]
     predictions = [np.asarray(mean + counts @ weights)]
-    if L <= MAX_LABELS and (pairs is not None or np.isin(scores, (0, 1)).all()):
-        weights = logistic_weights(counts[used].toarray(), scores[used], np.ones(len(used)))[0]
-        predictions.append(expit(counts @ weights))
+    low, span = (scores.min(), np.ptp(scores)) if pairs is None else (0.0, 1.0)
+    if L <= MAX_LABELS and (pairs is not None or len(np.unique(scores)) == 2):
+        weights = logistic_weights(counts[used].toarray(), (scores[used] - low) / span, np.ones(len(used)))[0]
+        predictions.append(low + span * expit(counts @ weights))
     return predictions

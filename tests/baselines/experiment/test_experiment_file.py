@@ -31,6 +31,11 @@ def test_lists_are_swept_and_inner_values_win(read):
     }
 
 
+@pytest.mark.parametrize(("text", "ranges"), [("[0, 1]", {(0, 1)}), ("[[0, 1], [-5, 5]]", {(0, 1), (-5, 5)})])
+def test_one_reward_range_or_several(read, text, ranges):
+    assert {job.terms.reward_range for job in read(f"{BASE}reward_range = {text}").jobs} == ranges
+
+
 def test_unfit_cases_are_skipped_only_on_request(read):
     both = BASE + 'feedback = ["step", "trajectory"]\n'
     with pytest.raises(InputError, match="skip_unfit"):

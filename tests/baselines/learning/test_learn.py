@@ -109,11 +109,27 @@ def write_words(path, words, scores):
     return path
 
 
-def test_thumbs_that_threshold_a_markov_reward_are_called_markov(nmrdp, tmp_path):
+@pytest.mark.parametrize("thumbs", [(0, 1), (-1, 1), (1, 2)])
+def test_thumbs_that_threshold_a_markov_reward_are_called_markov(nmrdp, tmp_path, thumbs):
     words = np.random.default_rng(0).integers(3, size=(1000, 10))
-    log = write_words(tmp_path / "log.csv", words, np.array([1, -0.6, 0])[words].sum(axis=1) > 1.1)
+    up = np.array([1, -0.6, 0])[words].sum(axis=1) > 1.1
+    log = write_words(tmp_path / "log.csv", words, np.where(up, thumbs[1], thumbs[0]))
     said = nmrdp("learn", log, "--max-states", 5, "--out", tmp_path / "out.json").out
-    assert ("No evidence that history matters" in said, "machine, 1 states" in said, "log odds" in said) == (True,) * 3
+    assert ("No evidence that history matters" in said, "machine, 1 state" in said, "log odds" in said) == (True,) * 3
+    machine = read_machine(tmp_path / "out.json", ["a", "b", "c"])
+    assert np.mean([machine.total(word) > 0 for word in words] == up) > 0.99
+
+
+@pytest.mark.parametrize(
+    "ranked",
+    [np.tile(np.arange(120).reshape(60, 2), (5, 1)), np.transpose(np.triu_indices(30, 1))],
+    ids=["five raters a pair", "all pairs of a few episodes"],
+)
+def test_verdicts_that_ignore_the_labels_are_not_put_down_to_history(nmrdp, tmp_path, ranked):
+    log = write_words(tmp_path / "log.csv", np.random.default_rng(0).integers(3, size=(120, 8)), [""] * 120)
+    np.savetxt(tmp_path / "pairs.csv", ranked, "%d", ",", header="winner,loser", comments="")
+    said = nmrdp("learn", log, "--pairs", tmp_path / "pairs.csv", "--out", tmp_path / "out.json").out
+    assert ("History matters" in said, f"{len(ranked)} pairs, with 0 tied" in said) == (False, True)
 
 
 def test_compared_episodes(nmrdp, tmp_path):

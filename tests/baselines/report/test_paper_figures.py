@@ -64,6 +64,13 @@ def test_the_results_say_whether_a_learned_machine_is_right(nmrdp, tmp_path):
     assert (runs["machine_states"].tolist(), runs["machine_right"].tolist()) == ([1, 2], [False, True])
 
 
+def test_a_machine_from_preferences_is_not_judged_by_its_scale(nmrdp, tmp_path):
+    options = "--agents", "machine-psrl", "--feedback", "preference", "--episodes", 150, "--seeds", 1, "--jobs", 1
+    nmrdp("compare", "NMRDP-Sequence-v0", "-o", "sequence=ab", *options, "--out", tmp_path)
+    runs = load_results(tmp_path)
+    assert (runs["machine_states"].notna().tolist(), runs["machine_right"].notna().tolist()) == ([True], [False])
+
+
 def test_machines_that_pay_on_other_steps_have_the_same_totals():
     at_once, at_the_end = RewardMachine([[0, 1], [1, 1]], [[0, 1], [0, 0]]), [[[0, 1], [1, 1]], np.zeros((2, 2))]
     assert not at_once.equivalent(RewardMachine(*at_the_end, [0, 1]))
