@@ -55,7 +55,7 @@ def seen() -> None:
 
 
 def untuned() -> None:
-    """Seen families that served only to judge a mechanism that was then deleted."""
+    """Seen families that served only to judge two mechanisms that were then deleted."""
     beside_ucbvi_ts([f"{make.__name__} {seed}" for make in families.LATER for seed in range(3)])
 
 
@@ -111,7 +111,6 @@ ABLATIONS = {
     "shunning": (_without_shunning, "Office", "reach_avoid"),
     "varying good episodes": (_setting(conjectures, "VARIED", 0.0), "counter", "workshop"),
     "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0), "milestones"),
-    "the stake's tail": (_setting(conjectures.Conjectures, "_rarity", lambda _: 0.5), "milestones", "modes"),
     "sums of machines": (_setting(moves, "goal", _no_machine), "product", "workshop"),
     "leaps": (_setting(search.Search, "leap", lambda own, _: own.climb()), "stages", "guarded"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),

@@ -1,7 +1,7 @@
 """Families of hidden machines with 8 to 40 states, each on a slippery 5 by 5 grid with seven marked cells.
 
 A family is a function of a seed. `machine-psrl` was tuned on seeds 0 to 4 of all but those in `LATER`, which
-served only to judge a mechanism that was then deleted. unseen_families.py holds others.
+served only to judge two mechanisms that were then deleted. unseen_families.py holds others.
 """
 
 import numpy as np

@@ -5,9 +5,6 @@ reward that the machine does not foresee. A string of j out of L labels has the 
 once it has been seen n times. A probe pays for each letter the weight that it would test, times a stake. The planner
 weighs that against the reward it would forgo: a probe that costs nothing is always made, and a dear one only in part.
 
-The stake is drawn from a tail that falls as 1 / stake. A probe that costs ten times as much is then made a
-tenth as often, so each scale of cost gets about the same share of the regret, and none is ruled out for good.
-
 A probe tours some of the labels in a random order, round and round, with gaps allowed. That holds several times as
 many strings as a random word. It shuns the other labels, since any of them may be a trap or undo what was done.
 """
@@ -24,8 +21,8 @@ from nmrdp_agents.hidden.tally import LONGEST_STRING, SLOTS, count_strings, test
 from nmrdp_agents.protocol import Setting
 
 LONGEST_WORD = 16
-STAKE = 200.0  # the least stake, in spans, times the share of the run left over the episodes played
-STRINGS_A_SPAN = 80  # with few labels it is less: a span for so many of the strings that are too long to count
+STAKE = 400.0  # in spans, times the share of the run left over the episodes played
+STRINGS_A_SPAN = 40  # with few labels it is less: a span for so many of the strings that are too long to count
 VARIED = EXTENDED = 1 / 3  # the shares of probes that vary a good episode, and that go on from the end of one
 
 
@@ -45,7 +42,7 @@ class Conjectures:
         word = self._tour(toured)
         weights = tested_weights(self._tally, table, word, len(self._letters))
         left = max(1 - played / setting.episodes, 1 / setting.episodes)  # a caller may play on past the end
-        stake = self._stake * left / ((played + 1) * self._rarity())
+        stake = self._stake * left / (played + 1)
         kind, good = rng.random(), self._good(past)
         if kind < EXTENDED:  # time is left over where a good episode ends, and the task may go on from there
             state = functools.reduce(lambda u, label: int(table[u, label]), good, 0)
@@ -61,9 +58,6 @@ class Conjectures:
         stray = np.zeros(setting.n_labels)
         stray[shunned] = pay.max()
         return Probe(state, word, pay, stray)
-
-    def _rarity(self) -> float:
-        return 1 - self._rng.random()
 
     def _shunned_and_toured(self) -> list[Ints]:
         return np.split(self._rng.permutation(self._letters), [self._rng.integers(len(self._letters) // 2 + 1)])
