@@ -2,7 +2,7 @@
 
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import nullcontext
 from functools import partial
 from unittest.mock import patch
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from common import ROOT, check, in_parallel, print_table, run_parts
 from gym_nmrdp import make_task
-from nmrdp_agents import machine_psrl
+from nmrdp_agents import fit_machine, machine_psrl
 from nmrdp_agents.hidden import base_terms, conjectures
 from nmrdp_agents.inference import moves, search
 from nmrdp_baselines import run
@@ -117,8 +117,12 @@ ABLATIONS = {
 }
 
 
+def _without(left_out: str | None):
+    return ABLATIONS[left_out][0]() if left_out else nullcontext()
+
+
 def ablated(left_out: str | None, name: str, episodes: int, seed: int) -> tuple[float, float, float]:
-    with ABLATIONS[left_out][0]() if left_out else ExitStack():
+    with _without(left_out):
         return learn("machine-psrl", name, episodes, seed)
 
 
@@ -128,7 +132,7 @@ def _short_runs(kinds: list[str], seeds: int) -> list[tuple[str, int, int]]:
     return [(f"{kind} {seed}" if kind in in_families else kind, 2000, seed) for kind in kinds for seed in range(seeds)]
 
 
-def ablation(seeds: int = 6) -> None:
+def ablation(seeds: int = 12) -> None:
     trials = {left_out: _short_runs(kinds, seeds) for left_out, (_, *kinds) in ABLATIONS.items()}
     calls = list(dict.fromkeys((x, *each) for name, runs in trials.items() for each in runs for x in (name, None)))
     found, rows = dict(zip(calls, in_parallel(ablated, calls), strict=True)), []
@@ -142,5 +146,23 @@ def ablation(seeds: int = 6) -> None:
     print_table(("left out", "tasks", "regret over the whole agent's", "runs", "ending above 2%", "and with it"), rows)
 
 
+def unexplained(left_out: str | None, name: str, seed: int) -> float:
+    """The share of the variance of 500 true totals that a machine leaves, if fitted to 1,000 others with noise 0.1."""
+    true, rng = task_named(name).machine, np.random.default_rng(seed)
+    words = rng.integers(true.n_labels, size=(1500, 24))
+    totals = np.array([true.total(word) for word in words])
+    with _without(left_out):
+        fitted = fit_machine(words[:1000], rng.normal(totals[:1000], 0.1), true.n_labels, max_states=64)
+    return np.mean(([fitted.total(word) for word in words[1000:]] - totals[1000:]) ** 2) / totals.var()
+
+
+def sums() -> None:
+    """What sums of machines are worth on logs of random words."""
+    calls = [(left_out, f"product {seed}", seed) for seed in range(4) for left_out in (None, "sums of machines")]
+    shares = np.reshape(in_parallel(unexplained, calls), (-1, 2))
+    rows = ((task_named(f"product {i}").machine.n_states, *map("{:.2%}".format, x)) for i, x in enumerate(shares))
+    print_table(("states", "variance left with sums", "and without"), rows)
+
+
 if __name__ == "__main__":
-    sys.exit(not run_parts(seen, untuned, unseen, memory, sequence, ablation))
+    sys.exit(not run_parts(seen, untuned, unseen, memory, sequence, ablation, sums))
