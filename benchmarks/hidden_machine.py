@@ -132,7 +132,7 @@ def _short_runs(kinds: list[str], seeds: int) -> list[tuple[str, int, int]]:
     return [(f"{kind} {seed}" if kind in in_families else kind, 2000, seed) for kind in kinds for seed in range(seeds)]
 
 
-def ablation(seeds: int = 12) -> None:
+def ablation(seeds: int = 6) -> None:
     trials = {left_out: _short_runs(kinds, seeds) for left_out, (_, *kinds) in ABLATIONS.items()}
     calls = list(dict.fromkeys((x, *each) for name, runs in trials.items() for each in runs for x in (name, None)))
     found, rows = dict(zip(calls, in_parallel(ablated, calls), strict=True)), []

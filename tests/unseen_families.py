@@ -7,104 +7,93 @@ from families import L, family
 
 
 @family
-def errands(rng):
-    """A random formula of "then", "and" and "or" over six to nine visits. Meeting it pays, and starts over."""
-    visits = [*rng.permutation(L - 1).tolist(), *rng.choice(L - 1, 2, replace=False).tolist()][: rng.integers(6, 10)]
+def network(rng):
+    """Five or six letters each lay a link between two of five towns. A broadcast pays by its reach, and resets."""
+    sender, *letters = rng.permutation(L - 1)[: rng.integers(6, 8)].tolist()
+    tree = [(int(rng.integers(town)), town) for town in range(1, 5)]
+    others = [(a, b) for b in range(5) for a in range(b) if (a, b) not in tree]
+    links = dict(zip(letters, tree + rng.permutation(others).tolist(), strict=False))
+    source, apart = int(rng.integers(5)), tuple(range(5))
 
-    def draw(letters):
-        if len(letters) == 1:
-            return letters[0]
-        cut = int(rng.integers(1, len(letters)))
-        return str(rng.choice(["then", "and", "or"], p=[0.5, 0.25, 0.25])), draw(letters[:cut]), draw(letters[cut:])
+    def step(groups, x):
+        if x == sender and (reach := groups.count(groups[source]) - 1):
+            return apart, (reach / 4) ** 2
+        if x not in links:
+            return groups, 0
+        joined = {groups[town] for town in links[x]}
+        return tuple(min(joined) if group in joined else group for group in groups), 0
 
-    def progress(left, x):
-        """What remains of a formula after a letter, or None once it is met."""
-        if isinstance(left, int):
-            return None if left == x else left
-        join, first, second = left
-        first, second = progress(first, x), second if join == "then" else progress(second, x)
-        if first is not None and second is not None:
-            return join, first, second
-        return None if join == "or" else second if first is None else first
-
-    formula = draw(visits)
-
-    def step(left, x):
-        left = progress(left, x)
-        return (formula, 1) if left is None else (left, 0)
-
-    return formula, step
+    return apart, step
 
 
 @family
-def passwords(rng):
-    """Three or four words over four or five keys pay by length, if typed with no stray key. They may overlap."""
-    keys = rng.permutation(L - 1)[: rng.integers(4, 6)]
-    lengths = [3, *rng.integers(3, 6, size=rng.integers(2, 4)).tolist()]
-    words = [tuple(keys[rng.integers(1, len(keys), size=n).cumsum() % len(keys)].tolist()) for n in lengths]
-    prizes = {word: (len(word) / max(lengths)) ** 2 * rng.uniform(0.7, 1) for word in words}
-    prefixes = {word[:n] for word in words for n in range(len(word) + 1)}
+def tennis(rng):
+    """Letters win or lose points, by who serves. Two points take a game, and two games the match, which pays most."""
+    draws = [rng.permutation(L - 1).tolist() for _ in range(2)]
+    takers = [{draw[0]: 0, draw[1]: 0, **dict.fromkeys(draw[2 : rng.integers(3, 5)], 1)} for draw in draws]
+    prize, forfeit = rng.uniform(0.1, 0.3), rng.uniform(0.2, 0.5)
+    start = (0, 0), (0, 0)
 
-    def step(typed, x):
-        if x not in keys or typed[-1:] == (x,):
-            return typed, 0
-        endings = [(*typed, x)[n:] for n in range(len(typed) + 2)]
-        return next(end for end in endings if end in prefixes), max(prizes.get(end, 0) for end in endings)
-
-    return (), step
-
-
-@family
-def conveyor(rng):
-    """Stations in a line pass parts on through small buffers. One needs two parts for each it makes. The last pays."""
-    scrap, *stations = rng.permutation(L - 1)[: rng.integers(5, 7)].tolist()
-    rooms = rng.integers(1, 4, size=len(stations) - 1).tolist()
-    paired, early = rng.integers(len(rooms)), rng.integers(1, len(rooms))
-    rooms[paired] = max(rooms[paired], 2)
-    salvage = rng.uniform(0.02, 0.1)
-
-    def step(buffers, x):
-        after = list(buffers)
-        if x == scrap:
-            after[early] = 0
-            return tuple(after), salvage * buffers[early]
-        if x not in stations:
-            return buffers, 0
-        at = stations.index(x)
-        if at > 0:
-            after[at - 1] -= 2 if at - 1 == paired else 1
-        if at < len(rooms):
-            after[at] += 1
-        if all(0 <= n <= room for n, room in zip(after, rooms, strict=True)):
-            return tuple(after), float(at == len(rooms))
-        return buffers, 0
-
-    return (0,) * len(rooms), step
-
-
-@family
-def blocks(rng):
-    """Three blocks each lift when clear, onto another or the table. The right tower or its base sells, and resets."""
-    table, buyer, *names = rng.permutation(L - 1)[:5].tolist()
-    prizes = {tuple(names): 1, tuple(names[:2]): rng.uniform(0.1, 0.3)}
-    pile, cuts = rng.permutation(names).tolist(), [0, *(n for n in (1, 2) if rng.random() < 0.6), 3]
-    layout = frozenset(tuple(pile[cuts[n] : cuts[n + 1]]) for n in range(len(cuts) - 1))
-    if any(tower in prizes for tower in layout):
-        layout = frozenset(tower[::-1] for tower in layout)
+    def score(tally, side):
+        return tally[0] + (side == 0), tally[1] + (side == 1)
 
     def step(state, x):
-        towers, held = state
-        if x == buyer and (paid := max(prizes.get(tower, 0) for tower in towers)):
-            return (layout, ()), paid
-        if x == table and held:
-            return (towers | {held}, ()), 0
-        for tower in towers:
-            if tower[-1] == x:
-                rebuilt, lifted = (tower + held, ()) if held else (tower[:-1], (x,))
-                return (((towers - {tower}) | {rebuilt}) - {()}, lifted), 0
-        return state, 0
+        games, points = state
+        if (side := takers[(sum(games) + sum(points)) % 2].get(x)) is None:
+            return state, 0
+        if points[side] == 0:
+            return (games, score(points, side)), 0
+        if games[side] == 0:
+            return (score(games, side), (0, 0)), prize * (side == 0)
+        return start, 1 if side == 0 else -forfeit
 
-    return (layout, ()), step
+    return start, step
 
 
-UNSEEN = errands, passwords, conveyor, blocks
+@family
+def sorting(rng):
+    """Three or four letters each swap or rotate part of a row of four. A judge pays for order, and jumbles it again."""
+    judge, *levers = rng.permutation(L - 1)[: rng.integers(4, 6)].tolist()
+    spans = [(0, 2), (1, 3), (2, 4), (0, 3), (1, 4), (0, 4)]
+    moves = dict(zip(levers, rng.permutation(spans).tolist(), strict=False))
+    prizes = {0: 1, 1: rng.uniform(0.1, 0.3)}
+
+    def pull(row, x):
+        low, high = moves[x]
+        return *row[:low], *row[low + 1 : high], row[low], *row[high:]
+
+    def disorder(row):
+        return sum(a > b for n, a in enumerate(row) for b in row[n:])
+
+    rows = [(0, 1, 2, 3)]
+    for row in rows:
+        rows.extend(sorted({pull(row, x) for x in levers} - set(rows)))
+    jumbles = [row for row in rows if disorder(row) >= 3]
+    start = jumbles[rng.integers(len(jumbles))]
+
+    def step(row, x):
+        if x == judge and disorder(row) in prizes:
+            return start, prizes[disorder(row)]
+        return (pull(row, x) if x in moves else row), 0
+
+    return start, step
+
+
+@family
+def patience(rng):
+    """Five or six ranked cards build a rising run, which a lower one starts afresh. Banking pays by its length."""
+    bank, *cards = rng.permutation(L - 1)[: rng.integers(6, 8)].tolist()
+    most = int(rng.integers(4, 6))
+
+    def step(state, x):
+        top, length = state
+        if x == bank:
+            return (-1, 0), (max(length - 1, 0) / (most - 1)) ** 2
+        if x not in cards or (rank := cards.index(x)) == top:
+            return state, 0
+        return (rank, min(length + 1, most) if rank > top else 1), 0
+
+    return (-1, 0), step
+
+
+UNSEEN = network, tennis, sorting, patience
