@@ -2,7 +2,7 @@
 
 import sys
 import time
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from unittest.mock import patch
 
@@ -55,7 +55,7 @@ def seen() -> None:
 
 
 def untuned() -> None:
-    """Seen families that served only to judge two mechanisms that were then deleted."""
+    """Seen families that served only to judge whole mechanisms."""
     beside_ucbvi_ts([f"{make.__name__} {seed}" for make in families.LATER for seed in range(3)])
 
 
@@ -117,7 +117,17 @@ ABLATIONS = {
 }
 
 
+@contextmanager
+def _without_shortcuts():
+    """And without the two moves by which the search adopts them."""
+    unchanged = patch.object(machine_psrl, "with_shortcuts", lambda machine, *_: machine)
+    with unchanged, patch.object(moves, "MOVES", moves.COMMUTE):
+        yield
+
+
 def _without(left_out: str | None):
+    if left_out == "shortcuts":
+        return _without_shortcuts()
     return ABLATIONS[left_out][0]() if left_out else nullcontext()
 
 
@@ -133,7 +143,17 @@ def _short_runs(kinds: list[str], seeds: int) -> list[tuple[str, int, int]]:
 
 
 def ablation(seeds: int = 6) -> None:
-    trials = {left_out: _short_runs(kinds, seeds) for left_out, (_, *kinds) in ABLATIONS.items()}
+    _print_ablation({left_out: _short_runs(kinds, seeds) for left_out, (_, *kinds) in ABLATIONS.items()})
+
+
+def long_ablation() -> None:
+    """Shortcuts are meant for lasting gaps, which weigh more in a longer run."""
+    names = [f"{make.__name__} {seed}" for make in (*families.LATER, *UNSEEN) for seed in range(3)]
+    _print_ablation({"shortcuts": [(name, 5000, 0) for name in names]})
+
+
+def _print_ablation(trials: dict[str, list[tuple[str, int, int]]]) -> None:
+    """For each mechanism, the runs to leave it out of."""
     calls = list(dict.fromkeys((x, *each) for name, runs in trials.items() for each in runs for x in (name, None)))
     found, rows = dict(zip(calls, in_parallel(ablated, calls), strict=True)), []
     for left_out, runs in trials.items():
@@ -165,4 +185,4 @@ def sums() -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(not run_parts(seen, untuned, unseen, memory, sequence, ablation, sums))
+    sys.exit(not run_parts(seen, untuned, unseen, memory, sequence, ablation, long_ablation, sums))

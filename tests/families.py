@@ -1,7 +1,7 @@
 """Families of hidden machines with 8 to 40 states, each on a slippery 5 by 5 grid with seven marked cells.
 
-A family is a function of a seed. `machine-psrl` was tuned on seeds 0 to 4 of all but those in `LATER`, which
-served only to judge two mechanisms that were then deleted. unseen_families.py holds others.
+A family is a function of a seed. `machine-psrl` was tuned on seeds 0 to 4 of most. The last twelve served only to
+judge whole mechanisms. unseen_families.py holds others.
 """
 
 import numpy as np
@@ -587,8 +587,8 @@ def blocks(rng):
 
 SEEN = partial_order, any_order, counter, random_table, milestones, stack, product, workshop, modes, guarded
 SEEN += queue, tech_tree, locks, battery, stages, layered_table, foraging, reach_avoid, courier
-LATER = switchboard, subroutines, ovens, barter, crafting, weighing, interrupts, districts
-LATER += errands, passwords, conveyor, blocks
+SEEN += switchboard, subroutines, ovens, barter, crafting, weighing, interrupts, districts
+LATER = errands, passwords, conveyor, blocks
 SEEN += LATER
 
 

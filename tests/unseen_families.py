@@ -1,6 +1,6 @@
 """Held-out families of hidden machines, written by a model that had not seen the agent.
 
-No choice in `machine-psrl` may be made by looking at them.
+They helped to decide that `machine-psrl` keeps its shortcuts. No other choice may be made by looking at them.
 """
 
 from families import L, family

@@ -2,7 +2,8 @@
 
 Knows: nothing of the machine or the dynamics. Needs only totals or preferences, and uses per-step rewards if shown.
 Each episode draws Dirichlet dynamics and rewards for the likeliest machine, and plays the optimum of that draw. A
-posterior that has seen no reward believes in none, so the draw also pays for a probe (see `conjectures`).
+posterior that has seen no reward believes in none, so the draw also pays for a probe (see `conjectures`). And it
+has edges that no episode has yet ruled out (see `shortcuts`).
 Guarantee: none. docs/results.md says what is observed.
 """
 
@@ -14,6 +15,7 @@ from nmrdp_agents.hidden.background import heeded_labels
 from nmrdp_agents.hidden.conjectures import Conjectures
 from nmrdp_agents.hidden.machine_posterior import MachinePosterior
 from nmrdp_agents.hidden.probes import with_probe
+from nmrdp_agents.hidden.shortcuts import with_shortcuts
 from nmrdp_agents.inference.fit import readable_machine
 from nmrdp_agents.inference.sample import MAX_LABELS
 from nmrdp_agents.models.dirichlet import DirichletDynamics
@@ -45,8 +47,9 @@ class MachinePSRL:
         return RewardMachine(table, edges[0] * unit + setting.centre, final * unit)
 
     def plan(self) -> Policy:
-        draw = self.posterior.sample()
-        probe = self._conjectures.probe(draw.next_state, self.posterior.past)
+        draw, past = self.posterior.sample(), self.posterior.past
+        probe = self._conjectures.probe(draw.next_state, past)
+        draw = with_shortcuts(draw, past.spelled, self.posterior.deviation, self._rng)
         paid = with_probe(probe, draw, self._is_background)
         return greedy_policy(self._setting, self._dynamics.sample(self._rng), paid)
 

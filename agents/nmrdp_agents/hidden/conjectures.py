@@ -72,8 +72,7 @@ class Conjectures:
         if not np.array_equal(table, self._table):
             self._table, self._counted = table, 0
             self._tally, self._picked = np.zeros(SLOTS, np.int32), np.ones(len(table))
-        spelled = np.frombuffer(b"".join(past.words[self._counted :]), np.uint8).reshape(-1, self._setting.horizon)
-        count_strings(self._tally, table, spelled, self._heeded)
+        count_strings(self._tally, table, past.spelled[self._counted :], self._heeded)
         self._counted = len(past.words)
 
     def _good(self, past: Past) -> bytes:

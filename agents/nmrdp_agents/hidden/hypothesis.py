@@ -20,8 +20,8 @@ class Hypothesis:
 
     def __init__(self, fit: Fit, data: Regression, unit: float, verdicts: bool) -> None:
         self.fit, self._verdicts = fit, verdicts
-        self._deviation = max(math.hypot(data.noise, NOISE_FLOOR), 0.0 if verdicts else fit.error)
-        self._ridge, root = Ridge(len(fit.terms) + 1, (self._deviation * unit) ** 2), np.sqrt(data.sample.weight)
+        self.deviation = max(math.hypot(data.noise, NOISE_FLOOR), 0.0 if verdicts else fit.error)
+        self._ridge, root = Ridge(len(fit.terms) + 1, (self.deviation * unit) ** 2), np.sqrt(data.sample.weight)
         self._ridge.add_all(self._inputs(data.sample) * root[:, None], (data.sample.mean - fit.intercept) * root)
 
     def learn(self, one: Sample) -> bool:
@@ -29,14 +29,14 @@ class Hypothesis:
         inputs, score = self._inputs(one)[0], float(one.mean[0])
         if self._verdicts:
             verdict, offset = 2 * score - 1, self.fit.intercept
-            log_chance = self._ridge.add_verdict(inputs, verdict, self._deviation, PROBIT_SPREAD, offset)
+            log_chance = self._ridge.add_verdict(inputs, verdict, self.deviation, PROBIT_SPREAD, offset)
             return -2 * log_chance > SURPRISE_DEVIATIONS**2
         error = score - self.fit.intercept - inputs @ self._ridge.estimate()
         self._ridge.add(inputs, score - self.fit.intercept)
-        return bool(abs(error) > SURPRISE_DEVIATIONS * self._deviation)
+        return bool(abs(error) > SURPRISE_DEVIATIONS * self.deviation)
 
     def draw(self, rng: np.random.Generator) -> Fit:
-        weights = self._ridge.estimate() + self._deviation * self._ridge.colour(rng.standard_normal(self._ridge.size))
+        weights = self._ridge.estimate() + self.deviation * self._ridge.colour(rng.standard_normal(self._ridge.size))
         return self.fit._replace(weights=weights[:-1])
 
     def _inputs(self, sample: Sample) -> Floats:

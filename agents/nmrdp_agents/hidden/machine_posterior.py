@@ -29,7 +29,7 @@ class MachinePosterior:
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         self._setting, self._rng, self._verdicts = setting, rng, setting.feedback == "preference"
         self.unit = setting.logit if self._verdicts else 1.0
-        self.past, self._episodes = Past(), list[int]()  # the episode of each reading
+        self.past, self._episodes = Past(setting.horizon), list[int]()  # the episode of each reading
         self._readings, self._scores = list[Reading](), list[float]()
         self._base = BaseTerms(setting)
         self.likeliest: Hypothesis | None = None
@@ -55,6 +55,11 @@ class MachinePosterior:
         fit = fit._replace(weights=self.unit * fit.weights)
         machine, others = fit.machine(), fit.by_factor(len(self.data.sample.covariates))[2]
         return machine._replace(reward=machine.reward + self._base.by_pair(others)[:, None, None])
+
+    @property
+    def deviation(self) -> float:
+        """Of a score about what the likeliest machine predicts, in spans."""
+        return self.unit * self.likeliest.deviation if self.likeliest else 0.0
 
     def _learn(self, seen: Observation) -> None:
         self._readings.append(seen.reading)

@@ -3,6 +3,7 @@
 from array import array
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nmrdp_agents.protocol import Episode
 
@@ -10,9 +11,17 @@ from nmrdp_agents.protocol import Episode
 class Past:
     """Each episode's word and total."""
 
-    def __init__(self) -> None:
-        self.words, self.totals = list[bytes](), array("d")
+    def __init__(self, horizon: int) -> None:
+        self.words, self.totals, self._room = list[bytes](), array("d"), np.empty((1, horizon), np.uint8)
+
+    @property
+    def spelled(self) -> NDArray[np.uint8]:
+        """The words as rows [N, H]."""
+        return self._room[: len(self.words)]
 
     def record(self, episode: Episode) -> None:
-        self.words.append(episode.labels.astype(np.uint8).tobytes())
+        if len(self.words) == len(self._room):
+            self._room = np.tile(self._room, (2, 1))
+        self._room[len(self.words)] = episode.labels
+        self.words.append(self._room[len(self.words)].tobytes())
         self.totals.append(episode.total)

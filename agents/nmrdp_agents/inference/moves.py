@@ -8,9 +8,9 @@ from gym_nmrdp.kernels import kernel
 
 DRAWS = 6  # uniform numbers for one change
 
-MOVES = 13  # the search makes the first two, and `changed` the others
+MOVES = 15  # the search makes the first two, and `changed` the others
 GOAL, JOIN, REDIRECT, LOOP, SWAP, MERGE, FOLD = range(7)
-COLUMN, RESTART, SPLIT, BEFORE, AFTER, DELAY = range(7, MOVES)
+COLUMN, RESTART, SPLIT, BEFORE, AFTER, DELAY, COMMUTE, INHERIT = range(7, MOVES)
 
 
 @kernel
@@ -21,8 +21,8 @@ def changed(next_state: Ints, move: int, draws: Floats) -> Ints:
         table[s, each] = next_state[s, each] if s < U else s
     u, label, other, elsewhere = int(draws[0] * U), int(draws[1] * L), int(draws[2] * L), int(draws[3] * U)
     either = draws[4] < 0.5
-    if move in (LOOP, SWAP, MERGE, FOLD, DELAY) or (move in (BEFORE, AFTER) and draws[5] < 0.5):
-        label = _leaving(table, u, draws[1])
+    if move in (LOOP, SWAP, MERGE, FOLD, DELAY, COMMUTE, INHERIT) or (move in (BEFORE, AFTER) and draws[5] < 0.5):
+        label = _leaving(table, u, draws[1], -1)
     target = table[u, label]
 
     if move == REDIRECT:
@@ -60,13 +60,30 @@ def changed(next_state: Ints, move: int, draws: Floats) -> Ints:
     elif move == DELAY:  # a timer gets one step longer
         _copy(table, u, new, u)
         _replace(table[u], target, new)
+    elif move == COMMUTE:  # two labels lead to the same state in either order
+        other = _leaving(table, u if draws[5] < 0.5 else target, draws[2], label)
+        aside = table[u, other]
+        if aside == u:
+            _copy(table, u, new, new)
+            table[u, other], table[new, label] = new, table[target, other]
+        elif table[target, other] == target and table[aside, label] == aside:
+            _copy(table, target, new, new)
+            table[target, other], table[aside, label] = new, new
+        elif either:
+            table[target, other] = table[aside, label]
+        else:
+            _fold(table, table[target, other], table[aside, label])
+    elif move == INHERIT:  # a label does in one state what it does in a neighbour
+        source, heir = (u, target) if either else (target, u)
+        other = _leaving(table, source, draws[2], label)
+        table[heir, other] = table[source, other] if draws[5] < 0.5 else table[table[source, other], label]
     return renumbered(table, start)
 
 
 @kernel
-def _leaving(table: Ints, u: int, draw: float) -> int:
-    """A label that leaves this state, if there is one."""
-    labels = [label for label in range(table.shape[1]) if table[u, label] != u]
+def _leaving(table: Ints, u: int, draw: float, but: int) -> int:
+    """A label, other than `but`, that leaves this state, if there is one."""
+    labels = [label for label in range(table.shape[1]) if table[u, label] != u and label != but]
     return labels[int(draw * len(labels))] if labels else int(draw * table.shape[1])
 
 
