@@ -93,6 +93,14 @@ def _without_shunning():
     return patch.object(conjectures.Conjectures, "_shunned_and_toured", _all_toured)
 
 
+@contextmanager
+def _without_shortcuts():
+    """And without the two moves by which the search adopts them."""
+    unchanged = patch.object(machine_psrl, "with_shortcuts", lambda machine, *_: machine)
+    with unchanged, patch.object(moves, "MOVES", moves.COMMUTE):
+        yield
+
+
 def _all_toured(own: conjectures.Conjectures) -> list[np.ndarray]:
     return np.split(own._rng.permutation(own._letters), [0])
 
@@ -114,20 +122,11 @@ ABLATIONS = {
     "sums of machines": (_setting(moves, "goal", _no_machine), "product", "workshop"),
     "leaps": (_setting(search.Search, "leap", lambda own, _: own.climb()), "stages", "guarded"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
+    "shortcuts": (_without_shortcuts,),  # `long_ablation` has their tasks
 }
 
 
-@contextmanager
-def _without_shortcuts():
-    """And without the two moves by which the search adopts them."""
-    unchanged = patch.object(machine_psrl, "with_shortcuts", lambda machine, *_: machine)
-    with unchanged, patch.object(moves, "MOVES", moves.COMMUTE):
-        yield
-
-
 def _without(left_out: str | None):
-    if left_out == "shortcuts":
-        return _without_shortcuts()
     return ABLATIONS[left_out][0]() if left_out else nullcontext()
 
 
@@ -143,7 +142,7 @@ def _short_runs(kinds: list[str], seeds: int) -> list[tuple[str, int, int]]:
 
 
 def ablation(seeds: int = 6) -> None:
-    _print_ablation({left_out: _short_runs(kinds, seeds) for left_out, (_, *kinds) in ABLATIONS.items()})
+    _print_ablation({left_out: _short_runs(kinds, seeds) for left_out, (_, *kinds) in ABLATIONS.items() if kinds})
 
 
 def long_ablation() -> None:
