@@ -17,6 +17,7 @@ MAX_ROWS = 50_000_000
 SEPARATORS, TITLE_LINES, ROWS_AT_ONCE = ",;\t|", 50, 512
 MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "<na>"})
 TRUTH = {"true": 1.0, "false": 0.0}
+THUMBS = {"yes": 1.0, "no": 0.0, "up": 1.0, "down": 0.0, "\N{THUMBS UP SIGN}": 1.0, "\N{THUMBS DOWN SIGN}": 0.0}
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -97,6 +98,11 @@ class Table:
         for mark, (code, grouped) in marked.items():
             self._marks[mark].append((int((column.codes == code).argmax()), column.texts[code], grouped))
         return values
+
+    def scores(self, column: Column, what: Callable[[int], str]) -> Floats:
+        """As `numbers`, or thumbs if all are. Among numbers, "no" could as well mean that there is no score."""
+        thumbs = {text.lower() for text in column.texts} - MISSING <= THUMBS.keys()
+        return self.numbers(column, what, THUMBS if thumbs else TRUTH)
 
     def check_decimal_marks(self) -> None:
         commas, points = self._marks[","], self._marks["."]

@@ -75,7 +75,7 @@ class WholeEpisodes:
 
     def found(self) -> Found:
         names = list(self._names)
-        scores = self._table.numbers(
+        scores = self._table.scores(
             Column("", np.arange(len(names)), self._scores), lambda i: f"the score of episode {names[i]!r}"
         )
         self._table.check_decimal_marks()
