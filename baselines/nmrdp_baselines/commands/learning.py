@@ -77,7 +77,7 @@ def learn(  # noqa: PLR0913 - each is a flag
     _print_verdict(found, fitted, "pairs" if pairs else "episodes")
     if found.limited:
         output.print(
-            f"The limit of {max_states} states may have stopped the search. A higher --max-states may do better."
+            f"The limit of {_states(max_states)} may have stopped the search. A higher --max-states may do better."
         )
     if pairs:
         output.print("Comparisons fix a machine's totals only up to a shift and a scale. These are in log odds.")

@@ -55,7 +55,9 @@ def show(
         "machine states": made.machine.n_states,
         "horizon": made.horizon,
         **({"discount": f"{made.discount:g}"} if made.discount < 1 else {}),
-        "reward of a step": "{:g} to {:g}".format(*made.reward_range),
+        "reward of a step": " to ".join(
+            str(end).removesuffix(".0") for end in made.reward_range
+        ),  # --reward-range needs every digit
         "V*": f"{solution.value:.12g}",
         "uniform policy": f"{uniform_value(made):.12g}",
         "picture": out,

@@ -96,7 +96,7 @@ def compare_machine(
     found = _comparison(machine, scores, split, rivals, predicted(machine))
     if link is None and chosen == "identity" and len(dense) > 1 and found.gain[0] < 0 and machine.n_states > 1:
         return compare_machine(log, seed, max_states, "logistic", progress=progress)
-    return found._replace(link=chosen, limited=bool(standings) and standings[-1].limited)
+    return found._replace(link=chosen, limited=standings[-1].limited if standings else max_states == 1)
 
 
 def compare_network(log: EpisodeLog, seed: int, kind: str) -> Comparison:

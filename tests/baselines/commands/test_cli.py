@@ -1,3 +1,5 @@
+import re
+
 import matplotlib.image
 import pandas as pd
 import pytest
@@ -18,6 +20,15 @@ def test_list_says_what_agents_are_told(nmrdp):
 def test_show_gives_the_values(nmrdp, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "1.50757453832" in nmrdp("show", SEQUENCE, "-o", "sequence=abac").out
+
+
+def test_the_range_that_show_gives_can_be_told_to_an_agent(nmrdp, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    edges = f'edges = [{{ from = 0, when = "g", to = 0, reward = {1 / 3} }}]\notherwise = "stay"'
+    (tmp_path / "third.toml").write_text(f'horizon = 3\n[world]\nmap = "@g"\n[reward]\n{edges}\n')
+    told = ",".join(re.search(r"reward of a step +(\S+) to (\S+)", nmrdp("show", "third.toml").out).groups())
+    flags = "--agents", "uniform", "--episodes", 5, "--seeds", 1, "--jobs", 1, "--out", "runs"
+    assert nmrdp("compare", "third.toml", f"--reward-range={told}", *flags).status == 0
 
 
 def test_compare_stores_what_run_gives_and_extends_a_folder(nmrdp, tmp_path):

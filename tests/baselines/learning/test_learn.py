@@ -146,7 +146,7 @@ def test_compared_episodes(nmrdp, tmp_path):
     assert np.corrcoef([machine.total(word) for word in words], totals)[0, 1] > 0.99
 
 
-@pytest.mark.parametrize(("most", "limited"), [(3, True), (8, False)])
+@pytest.mark.parametrize(("most", "limited"), [(1, True), (3, True), (8, False)])
 def test_it_says_when_the_limit_on_states_stopped_it(nmrdp, tmp_path, most, limited):
     words = np.random.default_rng(0).integers(2, size=(400, 9))
     log = write_words(tmp_path / "log.csv", words, 5 * np.isin(words @ 2 ** np.arange(9) % 7, (1, 2, 4)))
