@@ -11,7 +11,7 @@ import numpy as np
 from common import ROOT, check, in_parallel, print_table, run_parts
 from gym_nmrdp import make_task
 from nmrdp_agents import fit_machine, machine_psrl
-from nmrdp_agents.hidden import base_terms, conjectures
+from nmrdp_agents.hidden import base_terms, conjectures, machine_posterior
 from nmrdp_agents.inference import moves, search
 from nmrdp_baselines import run
 
@@ -54,8 +54,8 @@ def seen() -> None:
     beside_ucbvi_ts([f"{make.__name__} {seed}" for make in families.SEEN for seed in (5, 6)])
 
 
-def untuned() -> None:
-    """Seen families that served only to judge whole mechanisms."""
+def later() -> None:
+    """Families that were each held out once, and then used to find faults and to judge mechanisms."""
     beside_ucbvi_ts([f"{make.__name__} {seed}" for make in families.LATER for seed in range(3)])
 
 
@@ -120,9 +120,10 @@ ABLATIONS = {
     "varying good episodes": (_setting(conjectures, "VARIED", 0.0), "counter", "workshop"),
     "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0), "milestones"),
     "sums of machines": (_setting(moves, "goal", _no_machine), "product", "workshop"),
-    "leaps": (_setting(search.Search, "leap", lambda own, _: own.climb()), "stages", "guarded"),
+    "leaps": (_setting(search.Search, "leap", lambda own, *_, far: own.climb()), "stages", "guarded"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
-    "shortcuts": (_without_shortcuts,),  # `long_ablation` has their tasks
+    "shortcuts": (_without_shortcuts,),  # `long_ablation` has the tasks of these two
+    "far leaps": (_setting(machine_posterior, "FAR", 1),),
 }
 
 
@@ -146,9 +147,9 @@ def ablation(seeds: int = 6) -> None:
 
 
 def long_ablation() -> None:
-    """Shortcuts are meant for lasting gaps, which weigh more in a longer run."""
-    names = [f"{make.__name__} {seed}" for make in (*families.LATER, *UNSEEN) for seed in range(3)]
-    _print_ablation({"shortcuts": [(name, 5000, 0) for name in names]})
+    """These two are meant for lasting gaps, which weigh more in a longer run."""
+    runs = [(f"{make.__name__} {seed}", 5000, 0) for make in families.LATER for seed in range(3)]
+    _print_ablation({"far leaps": runs, "shortcuts": runs[len(runs) // 2 :]})
 
 
 def _print_ablation(trials: dict[str, list[tuple[str, int, int]]]) -> None:
@@ -184,4 +185,4 @@ def sums() -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(not run_parts(seen, untuned, unseen, memory, sequence, ablation, long_ablation, sums))
+    sys.exit(not run_parts(seen, later, unseen, memory, sequence, ablation, long_ablation, sums))

@@ -1,99 +1,102 @@
 """Held-out families of hidden machines, written by a model that had not seen the agent.
 
-They helped to decide that `machine-psrl` keeps its shortcuts. No other choice may be made by looking at them.
+No choice about `machine-psrl` may be made by looking at them.
 """
 
 from families import L, family
 
 
 @family
-def network(rng):
-    """Five or six letters each lay a link between two of five towns. A broadcast pays by its reach, and resets."""
-    sender, *letters = rng.permutation(L - 1)[: rng.integers(6, 8)].tolist()
-    tree = [(int(rng.integers(town)), town) for town in range(1, 5)]
-    others = [(a, b) for b in range(5) for a in range(b) if (a, b) not in tree]
-    links = dict(zip(letters, tree + rng.permutation(others).tolist(), strict=False))
-    source, apart = int(rng.integers(5)), tuple(range(5))
+def foundry(rng):
+    """Three letters push tokens, and rules merge the top two into one. A lone merged token sells by its rank."""
+    buyer, drain, *tokens = rng.permutation(L - 1)[:5].tolist()
+    a, b, c = tokens
+    alloy, ingot, casting = range(L, L + 3)
+    merges = {(a, b): alloy, (alloy, c): ingot}
+    merges[ingot, int(rng.choice([a, b, alloy], p=[0.25, 0.25, 0.5]))] = casting
+    prices = {(alloy,): rng.uniform(0.05, 0.15), (ingot,): rng.uniform(0.25, 0.4), (casting,): 1}
 
-    def step(groups, x):
-        if x == sender and (reach := groups.count(groups[source]) - 1):
-            return apart, (reach / 4) ** 2
-        if x not in links:
-            return groups, 0
-        joined = {groups[town] for town in links[x]}
-        return tuple(min(joined) if group in joined else group for group in groups), 0
+    def step(pile, x):
+        if x == drain:
+            return pile[:-1], 0
+        if x == buyer and pile in prices:
+            return (), prices[pile]
+        if x not in tokens or pile[-1:] == (x,):
+            return pile, 0
+        pushed = (*pile, x)
+        while pushed[-2:] in merges:
+            pushed = (*pushed[:-2], merges[pushed[-2:]])
+        return (pushed if len(pushed) <= 2 else pile), 0
 
-    return apart, step
+    return (), step
 
 
 @family
-def tennis(rng):
-    """Letters win or lose points, by who serves. Two points take a game, and two games the match, which pays most."""
-    draws = [rng.permutation(L - 1).tolist() for _ in range(2)]
-    takers = [{draw[0]: 0, draw[1]: 0, **dict.fromkeys(draw[2 : rng.integers(3, 5)], 1)} for draw in draws]
-    prize, forfeit = rng.uniform(0.1, 0.3), rng.uniform(0.2, 0.5)
-    start = (0, 0), (0, 0)
+def shifts(rng):
+    """Two or three repeating jobs each pay at their end. Part of each holds the one shared tool, so the others wait."""
+    jobs = [rng.choice(L - 1, rng.integers(3, 6), replace=False).tolist() for _ in range(rng.integers(2, 4))]
+    takes = [int(rng.integers(1, len(job) - 1)) for job in jobs]
+    holds = [range(take, int(rng.integers(take + 1, len(job))) + 1) for take, job in zip(takes, jobs, strict=True)]
+    prizes = [len(job) / max(map(len, jobs)) * rng.uniform(0.4, 1) for job in jobs]
 
-    def score(tally, side):
-        return tally[0] + (side == 0), tally[1] + (side == 1)
+    def step(places, x):
+        for n, job in enumerate(jobs):
+            if job[places[n]] != x:
+                continue
+            at = (places[n] + 1) % len(job)
+            taken = any(places[other] in holds[other] for other in range(len(jobs)) if other != n)
+            if not (taken and at in holds[n]):
+                return (*places[:n], at, *places[n + 1 :]), prizes[n] * (at == 0)
+        return places, 0
+
+    return (0,) * len(jobs), step
+
+
+@family
+def expedition(rng):
+    """A climb pays at its top. Each pitch has a letter that falls back to the last camp, which is pitched by choice."""
+    tent, *letters = rng.permutation(L - 1).tolist()
+    height = int(rng.integers(6, 10))
+    holds = [letters[n] for n in rng.integers(1, len(letters), size=height).cumsum() % len(letters)]
+    slips = [int(rng.choice([x for x in letters if x not in holds[max(at - 1, 0) : at + 1]])) for at in range(height)]
+    ledges = {int(rng.integers(2, height // 2 + 1)), int(rng.integers(height // 2 + 1, height))}
+    bonus = rng.uniform(0.1, 0.25)
 
     def step(state, x):
-        games, points = state
-        if (side := takers[(sum(games) + sum(points)) % 2].get(x)) is None:
-            return state, 0
-        if points[side] == 0:
-            return (games, score(points, side)), 0
-        if games[side] == 0:
-            return (score(games, side), (0, 0)), prize * (side == 0)
-        return start, 1 if side == 0 else -forfeit
+        at, camp = state
+        if x == holds[at]:
+            return ((0, 0), 1) if at + 1 == height else ((at + 1, camp), 0)
+        if x == slips[at]:
+            return (camp, camp), 0
+        if x == tent and (ledge := max(n for n in (0, *ledges) if n <= at)) > camp:
+            return (at, ledge), bonus
+        return state, 0
 
-    return start, step
-
-
-@family
-def sorting(rng):
-    """Three or four letters each swap or rotate part of a row of four. A judge pays for order, and jumbles it again."""
-    judge, *levers = rng.permutation(L - 1)[: rng.integers(4, 6)].tolist()
-    spans = [(0, 2), (1, 3), (2, 4), (0, 3), (1, 4), (0, 4)]
-    moves = dict(zip(levers, rng.permutation(spans).tolist(), strict=False))
-    prizes = {0: 1, 1: rng.uniform(0.1, 0.3)}
-
-    def pull(row, x):
-        low, high = moves[x]
-        return *row[:low], *row[low + 1 : high], row[low], *row[high:]
-
-    def disorder(row):
-        return sum(a > b for n, a in enumerate(row) for b in row[n:])
-
-    rows = [(0, 1, 2, 3)]
-    for row in rows:
-        rows.extend(sorted({pull(row, x) for x in levers} - set(rows)))
-    jumbles = [row for row in rows if disorder(row) >= 3]
-    start = jumbles[rng.integers(len(jumbles))]
-
-    def step(row, x):
-        if x == judge and disorder(row) in prizes:
-            return start, prizes[disorder(row)]
-        return (pull(row, x) if x in moves else row), 0
-
-    return start, step
+    return (0, 0), step
 
 
 @family
-def patience(rng):
-    """Five or six ranked cards build a rising run, which a lower one starts afresh. Banking pays by its length."""
-    bank, *cards = rng.permutation(L - 1)[: rng.integers(6, 8)].tolist()
-    most = int(rng.integers(4, 6))
+def bazaar(rng):
+    """Three letters move a price through a small random table. Buying a unit costs a share of it, and selling pays."""
+    buy, sell, *news = rng.permutation(L - 1)[:5].tolist()
+    moods, room = int(rng.integers(4, 8)), int(rng.integers(1, 4))
+    prices, share = (1 + rng.permutation(moods)) / moods, rng.uniform(0.4, 0.7)
+    table = {}
+    for mood in range(moods):
+        onward, *others = rng.permutation(news).tolist()
+        table[mood, onward] = (mood + 1) % moods
+        table.update({(mood, x): int(rng.integers(moods)) for x in others if rng.random() < 0.4})
 
     def step(state, x):
-        top, length = state
-        if x == bank:
-            return (-1, 0), (max(length - 1, 0) / (most - 1)) ** 2
-        if x not in cards or (rank := cards.index(x)) == top:
-            return state, 0
-        return (rank, min(length + 1, most) if rank > top else 1), 0
+        mood, stock, bought = state
+        if x == buy and stock < room:
+            return (mood, stock + 1, True), -share * prices[mood]
+        if x == sell and stock and not bought:
+            return (mood, stock - 1, False), prices[mood]
+        after = table.get((mood, x), mood)
+        return (after, stock, bought and after == mood), 0
 
-    return (-1, 0), step
+    return (0, 0, False), step
 
 
-UNSEEN = network, tennis, sorting, patience
+UNSEEN = foundry, shifts, expedition, bazaar

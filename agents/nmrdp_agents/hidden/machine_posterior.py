@@ -15,6 +15,7 @@ from nmrdp_agents.inference.evidence import Regression
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.sample import Reading, Sample
 from nmrdp_agents.inference.search import WORKING_WORDS, Search
+from nmrdp_agents.inference.sketch import FAR
 from nmrdp_agents.protocol import Episode, Setting, no_memory
 
 MAX_STATES = 64
@@ -86,12 +87,13 @@ class MachinePosterior:
 
     def _searched_on(self, sample: Sample) -> Search:
         """Climbs and leaps in turn, until all is explained or the rounds are spent. A leap sees only a part of a large
-        sample, and its rough machine then seldom beats one that was fitted to all of it. So leaps grow rare."""
+        sample, and its rough machine then seldom beats one that was fitted to all of it. So leaps grow rare, the
+        far ones last."""
         judge = Logistic(sample) if self._verdicts else Regression(sample, self._setting.total_noise)
         search = Search(judge, MAX_STATES, self._rng, [self.likeliest.fit.factors] if self.likeliest else [])
         for turn in range(ROUNDS + (self._episodes[-1] - self._episodes[self._searched]) // EPISODES_A_ROUND):
-            if turn % 2 and self._rng.random() * len(sample) < WORKING_WORDS:
-                search.leap(self._heeded)
+            if turn % 2 and (wanted := self._rng.random() * len(sample)) < FAR * WORKING_WORDS:
+                search.leap(self._heeded, far=wanted >= WORKING_WORDS)
             else:
                 search.climb()
             if search.explained:

@@ -11,7 +11,7 @@ from nmrdp_agents.inference import moves
 from nmrdp_agents.inference.evidence import Fit, Regression
 from nmrdp_agents.inference.factors import Factors, description, n_features, product, size
 from nmrdp_agents.inference.logistic import Logistic
-from nmrdp_agents.inference.sketch import sketch
+from nmrdp_agents.inference.sketch import FAR, sketch
 from nmrdp_agents.inference.stepwise import NOISE_FLOOR
 
 WORKING_WORDS = 400  # a larger sample is searched in parts of this size, and the finds are judged on all of it
@@ -55,17 +55,17 @@ class Search:
         self.anneal(self.best.factors, CLIMB)
         self.polish(self.best.factors, self._polishing)
 
-    def leap(self, heeded: Bools) -> None:
+    def leap(self, heeded: Bools, far: bool = False) -> None:
         """Polishes a `sketch` from the best machine. What lengths and covariates pay is taken off the scores first."""
         best, own = self.best, n_features(self.best.factors)
-        part, apart = self._informative_part(self.judge.near(best)), best.terms >= own
-        apart |= best.terms == own - len(heeded) - 1  # the length
+        part = self._informative_part(self.judge.near(best), WORKING_WORDS * (FAR if far else 1))
+        apart = (best.terms >= own) | (best.terms == own - len(heeded) - 1)  # the second is the length
         scores = part.sample.mean - best._replace(weights=best.weights * apart).predict(part.sample)
         start = best._replace(weights=best.weights * ~apart).machine()
-        self.polish((sketch(start, part, scores, heeded, self._max_states, self._rng),), self._polishing)
+        self.polish((sketch(start, part, scores, heeded, self._max_states, far, self._rng),), self._polishing)
 
     def anneal(self, start: Factors, steps: int) -> None:
-        part = self._informative_part(self.judge.near(self.best))
+        part = self._informative_part(self.judge.near(self.best), WORKING_WORDS)
         fits, shares = _Fits(part), np.minimum(np.geomspace(HOT_WORDS, WORKING_WORDS, steps) / part.count, 1)
         self._walk(fits, start, shares.tolist(), PRIOR_WEIGHT)
         self._walk(fits, fits.leaders(1)[0].factors, [1.0] * (steps // 8), 1.0)
@@ -109,11 +109,11 @@ class Search:
                 if share * (here.evidence - fit.evidence) + prior_weight * (length - here_length) < slack:
                     here, here_length = fit, length
 
-    def _informative_part(self, whole: Regression) -> Regression:
+    def _informative_part(self, whole: Regression, count: int) -> Regression:
         """Drawn by equal shares at random, for unusual scores, for what the best fit gets wrong, and for what the
         winner on the part before gets wrong."""
         sample = whole.sample
-        if len(sample) <= WORKING_WORDS:
+        if len(sample) <= count:
             return whole
         chances = np.full(len(sample), 1 / len(sample))
         usual = np.full(len(sample), np.median(sample.mean))
@@ -121,7 +121,7 @@ class Search:
             excess = np.maximum((sample.mean - guess) ** 2 - 6 * whole.noise**2 / sample.weight - NOISE_FLOOR**2, 0)
             chances += excess / (excess.sum() or 1.0)
         keys = self._rng.exponential(size=len(sample)) / chances
-        return Regression(sample.take(np.argpartition(keys, WORKING_WORDS)[:WORKING_WORDS]), whole.noise, whole.grain)
+        return Regression(sample.take(np.argpartition(keys, count)[:count]), whole.noise, whole.grain)
 
 
 def _proposed(here: Factors, move: int, draws: Floats) -> Factors:

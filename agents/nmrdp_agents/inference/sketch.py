@@ -3,6 +3,9 @@
 A step then only rereads the words that use a changed edge, and is about a hundred times as fast as one of `search`.
 That buys what a short walk cannot afford. Edges are cheap at first, so the machine grows loose and full of spare
 states, and may melt altogether. Edges then grow dear, and those stay that explain the scores.
+
+A far sketch reads more words and is colder, so that a machine with many edges can hold together. Half of them leave
+the loose stage to a `relaxation`.
 """
 
 import math
@@ -13,6 +16,7 @@ from gym_nmrdp.arrays import Bools, Floats, Ints
 from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.inference.evidence import Regression
 from nmrdp_agents.inference.moves import renumbered
+from nmrdp_agents.inference.relaxation import Singles, relaxed
 from nmrdp_agents.inference.sample import Sample
 from nmrdp_agents.inference.sketch_walk import DRAWS, PAY, TARGET, UNITS, Scoring, Words, walk
 
@@ -21,34 +25,46 @@ EVIDENCE_NATS = 250.0, 400.0  # what explaining all the scores is worth, at firs
 EDGE_NATS = 0.5, 3.0  # an edge that is not a loop costs something between these at first, and the most at last
 LEAST_NOISE = 0.05  # of the scores' deviation: a finer fit is left to the search
 STAGES = 32  # in which those prices change
+FAR = 3  # a far sketch has so many times the words, and they are worth so many times as much
 
 
 def sketch(
-    start: MachineTables, data: Regression, scores: Floats, heeded: Bools, max_states: int, rng: np.random.Generator
+    start: MachineTables, data: Regression, scores: Floats, heeded: Bools, U: int, far: bool, rng: np.random.Generator
 ) -> Ints:
-    """Transitions that explain `scores`, one for each reading of `data`. Labels that are not `heeded` loop."""
-    sample, U, edges = data.sample, max_states, _packed(start, heeded, max_states)
+    """Transitions of up to U states that explain `scores`, one for each reading of `data`. Labels that are not
+    `heeded` loop."""
+    sample, own = data.sample, _edges(start, heeded)
+    edges, steps = _packed(*own, U), STEPS
     scores = scores - sample.weight @ scores / data.count
     squares = float(sample.weight @ scores**2 + sample.scatter.sum())
     least = max(data.noise**2 * data.count, LEAST_NOISE**2 * squares)
     if squares > least:
         words, first_price = _spelled(sample, scores, heeded), math.exp(rng.uniform(*np.log(EDGE_NATS)))
-        worth = np.minimum(np.geomspace(*EVIDENCE_NATS, STAGES) / math.log(squares / least), data.count / 2)
+        if far and rng.random() < 0.5:
+            edges = _packed(*relaxed(*own, words, math.sqrt(least / data.count), U // 2, rng), U)
+            first_price, steps = EDGE_NATS[1], STEPS // FAR
+        worth = np.geomspace(*EVIDENCE_NATS, STAGES) * (FAR if far else 1)
+        worth = np.minimum(worth / math.log(squares / least), data.count / 2)
         for evidence, price in zip(worth, np.geomspace(first_price, EDGE_NATS[1], STAGES), strict=True):
-            draws = rng.random((STEPS // STAGES, DRAWS), np.float32)
+            draws = rng.random((steps // STAGES, DRAWS), np.float32)
             walk(edges.ravel(), U, words, Scoring(data.count, squares, least, evidence, price), draws)
     table = np.arange(U).repeat(len(heeded)).reshape(U, -1)
     table[:, heeded] = (edges[:, 1:] & TARGET) // edges.shape[1]
     return renumbered(table, 0)
 
 
-def _packed(machine: MachineTables, heeded: Bools, U: int) -> Ints:
-    """Its edges as the walk holds them, which pay `final` as they go."""
-    (table, reward, final), width = machine, int(heeded.sum()) + 1
-    edges = np.arange(U).repeat(width).reshape(U, width) * width
-    paid = (reward[0] + final[table] - final[:, None])[:, heeded]
+def _edges(machine: MachineTables, heeded: Bools) -> tuple[Ints, Floats]:
+    """The targets and rewards of its heeded labels, which pay `final` as they go."""
+    table, reward, final = machine
+    return table[:, heeded], (reward[0] + final[table] - final[:, None])[:, heeded]
+
+
+def _packed(targets: Ints, paid: Floats | Singles, U: int) -> Ints:
+    """As the walk holds them."""
+    width = targets.shape[1] + 1
+    edges: Ints = np.arange(U).repeat(width).reshape(U, width) * width
     units = np.round(paid * UNITS / (np.abs(paid).max() or 1.0)).astype(np.int64)
-    edges[: len(table), 1:] = table[:, heeded] * width + units * PAY
+    edges[: len(targets), 1:] = targets * width + units * PAY
     return edges
 
 
