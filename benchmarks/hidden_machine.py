@@ -122,8 +122,9 @@ ABLATIONS = {
     "sums of machines": (_setting(moves, "goal", _no_machine), "product", "workshop"),
     "leaps": (_setting(search.Search, "leap", lambda own, *_, far: own.climb()), "stages", "guarded"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
-    "shortcuts": (_without_shortcuts,),  # `long_ablation` has the tasks of these two
+    "shortcuts": (_without_shortcuts,),  # `long_ablation` has the tasks of these three
     "far leaps": (_setting(machine_posterior, "FAR", 1),),
+    "surpluses": (_setting(machine_posterior, "SURPRISE_DEVIATIONS", np.inf),),
 }
 
 
@@ -147,9 +148,9 @@ def ablation(seeds: int = 6) -> None:
 
 
 def long_ablation() -> None:
-    """These two are meant for lasting gaps, which weigh more in a longer run."""
+    """These three are meant for lasting gaps, which weigh more in a longer run."""
     runs = [(f"{make.__name__} {seed}", 5000, 0) for make in families.LATER for seed in range(3)]
-    _print_ablation({"far leaps": runs, "shortcuts": runs[len(runs) // 2 :]})
+    _print_ablation({"surpluses": runs, **dict.fromkeys(("far leaps", "shortcuts"), runs[len(runs) // 2 :])})
 
 
 def _print_ablation(trials: dict[str, list[tuple[str, int, int]]]) -> None:

@@ -9,7 +9,7 @@ from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.hidden.background import heeded_labels
 from nmrdp_agents.hidden.base_terms import BaseTerms
 from nmrdp_agents.hidden.hypothesis import Hypothesis
-from nmrdp_agents.hidden.observations import Observation, observations
+from nmrdp_agents.hidden.observations import SURPRISE_DEVIATIONS, Observation, observations
 from nmrdp_agents.hidden.past import Past
 from nmrdp_agents.inference.evidence import Regression
 from nmrdp_agents.inference.logistic import Logistic
@@ -84,6 +84,10 @@ class MachinePosterior:
             verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.past.words)))
             alone = Sample.unpooled(list(map(Reading, self.past.words)), verdicts, L, none)
             self.past.totals = array("d", verdicts + best.predict(alone))
+        else:
+            errors = scores - best.predict(Sample.unpooled(self._readings, scores, L, covariates))
+            surplus = np.bincount(self._episodes, errors) - SURPRISE_DEVIATIONS * self.deviation
+            self.past.surplus = array("d", np.maximum(surplus, 0))
 
     def _searched_on(self, sample: Sample) -> Search:
         """Climbs and leaps in turn, until all is explained or the rounds are spent. A leap sees only a part of a large

@@ -9,10 +9,12 @@ from nmrdp_agents.protocol import Episode
 
 
 class Past:
-    """Each episode's word and total."""
+    """Each episode's word and total. Its `surplus` is how much more it was paid, in spans, than the likeliest machine
+    and the noise can account for, as of the latest search."""
 
     def __init__(self, horizon: int) -> None:
         self.words, self.totals, self._room = list[bytes](), array("d"), np.empty((1, horizon), np.uint8)
+        self.surplus = array("d")
 
     @property
     def spelled(self) -> NDArray[np.uint8]:
@@ -25,3 +27,4 @@ class Past:
         self._room[len(self.words)] = episode.labels
         self.words.append(self._room[len(self.words)].tobytes())
         self.totals.append(episode.total)
+        self.surplus.append(0.0)
