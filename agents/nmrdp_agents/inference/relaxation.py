@@ -19,7 +19,7 @@ from nmrdp_agents.inference.sketch_walk import Words
 
 RATE = 0.5  # of Adam. Rewards are in units of the noise
 WIDEST = 16.0  # logits lie no further apart, so that an edge can still change. Decay holds them closer at first
-NEGLIGIBLE = 1e-3  # a state with no more chance than this is not followed
+NEGLIGIBLE, SHORT_WORD = 1e-3, 40  # a state with no more chance is dropped; less in a longer word, as losses add up
 
 Singles = NDArray[np.float32]
 Word = NDArray[np.uint16]
@@ -103,6 +103,7 @@ def _soften(logits: Singles, blend: _Blend) -> None:
 def _forward(blend: _Blend, word: Word, path: Singles) -> float:
     """The word's expected total. `path` gets the chance of each state before each letter."""
     turned, rewards, U, total = blend.turned, blend.rewards, path.shape[1], 0.0
+    negligible = NEGLIGIBLE / max(len(word) / SHORT_WORD, 1)
     for u in range(U):
         path[0, u] = u == 0
     for t in range(len(word)):
@@ -111,7 +112,7 @@ def _forward(blend: _Blend, word: Word, path: Singles) -> float:
             path[t + 1, v] = 0
         for u in range(U):
             chance = path[t, u]
-            if chance > NEGLIGIBLE:
+            if chance > negligible:
                 total += chance * rewards[x, u]
                 for v in range(U):
                     path[t + 1, v] += chance * turned[x, u, v]

@@ -128,7 +128,8 @@ class StepRows:
         table, episode, scores = self._table, self._episode, np.full(len(self._names), np.nan)
         if (column := self._column.get("score", self._column.get("step_reward"))) is None:
             return scores, np.zeros(len(episode), dtype=bool)
-        values = table.scores(column, lambda row: f"the score of {self._named(row)}")
+        read = table.numbers if "step_reward" in self._column else table.scores
+        values = read(column, lambda row: f"the score of {self._named(row)}")
         given = ~np.isnan(values)[column.codes]
         if "step_reward" in self._column:
             if (gaps := ~given & (np.bincount(episode, given, len(scores)) > 0)[episode]).any():

@@ -17,7 +17,9 @@ MAX_ROWS = 50_000_000
 SEPARATORS, TITLE_LINES, ROWS_AT_ONCE = ",;\t|", 50, 512
 MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "<na>"})
 TRUTH = {"true": 1.0, "false": 0.0}
-THUMBS = {"yes": 1.0, "no": 0.0, "up": 1.0, "down": 0.0, "\N{THUMBS UP SIGN}": 1.0, "\N{THUMBS DOWN SIGN}": 0.0}
+_TONES = "", "\N{VARIATION SELECTOR-16}", *map(chr, range(0x1F3FB, 0x1F400))  # keyboards add these to a sign
+THUMBS = TRUTH | {"yes": 1.0, "no": 0.0, "up": 1.0, "down": 0.0}
+THUMBS |= {sign + tone: value for sign, value in (("👍", 1.0), ("👎", 0.0)) for tone in _TONES}
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -100,9 +102,8 @@ class Table:
         return values
 
     def scores(self, column: Column, what: Callable[[int], str]) -> Floats:
-        """As `numbers`, or thumbs if all are. Among numbers, "no" could as well mean that there is no score."""
-        thumbs = {text.lower() for text in column.texts} - MISSING <= THUMBS.keys()
-        return self.numbers(column, what, THUMBS if thumbs else TRUTH)
+        """As `numbers`, or thumbs if it has no numbers. Among them, "no" could as well mean that there is no score."""
+        return self.numbers(column, what, TRUTH if any(map(re.compile(r"\d").search, column.texts)) else THUMBS)
 
     def check_decimal_marks(self) -> None:
         commas, points = self._marks[","], self._marks["."]

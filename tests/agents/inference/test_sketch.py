@@ -118,3 +118,12 @@ def test_the_slopes_of_a_relaxation_are_its_finite_differences():
     for values, found in ((logits, slopes), (rewards, reward_slopes)):
         expected = np.array([slope(values, at) for at in np.ndindex(values.shape)])
         assert found.ravel() == pytest.approx(expected, abs=0.03 * np.abs(expected).max())
+
+
+def test_a_long_word_keeps_most_of_its_chance_to_the_end():
+    """Each step spreads a chance of 0.015 thinly over the other states. A letter pays 1 from any of them."""
+    U, word = 32, np.ones(1000, np.uint16)
+    chances = (np.full((1, U, U), 0.015 / U) + 0.985 * np.eye(U)).astype(np.float32)
+    ones = np.ones((2, U), np.float32)
+    blend = relaxation._Blend(chances, chances, ones, chances, ones, ones)
+    assert 900 < relaxation._forward(blend, word, np.zeros((1001, U), np.float32)) < 1001

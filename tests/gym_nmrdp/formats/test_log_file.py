@@ -122,13 +122,16 @@ def test_recorded_episodes_read_back(tmp_path, name):
         RecordEpisodes(env, tmp_path / name)
 
 
-@pytest.mark.parametrize(("good", "bad"), [("Yes", "no"), ("UP", "down"), ("👍", "👎"), ("True", "false")])
+@pytest.mark.parametrize(("good", "bad"), [("Yes", "no"), ("UP", "down"), ("👍🏽", "👎\ufe0f"), ("True", "no")])
 def test_thumbs_may_be_words(read, good, bad):
     records = (json.dumps({"labels": [label], "score": score}) for label, score in (("a", good), ("b", bad)))
     for text in (f"episode,label,score\n0,a,{good}\n1,b,{bad}\n", "\n".join(records)):
         assert read(text) == [(["a"], 1), (["b"], 0)]
 
 
-def test_a_no_among_numbers_is_not_taken_for_zero(read):
-    with pytest.raises(InputError, match=r"line 3: .* is 'no', which is not a number"):
-        read("episode,label,score\n0,a,3\n1,b,no\n")
+@pytest.mark.parametrize(
+    ("column", "first", "second"), [("score", "3", "no"), ("score", "yes", "maybe"), ("step_reward", "True", "down")]
+)
+def test_a_word_that_cannot_be_a_thumb_there_is_named(read, column, first, second):
+    with pytest.raises(InputError, match=f"line 3: .* is '{second}', which is not a number"):
+        read(f"episode,label,{column}\n0,a,{first}\n1,b,{second}\n")
