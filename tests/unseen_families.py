@@ -1,6 +1,6 @@
 """Held-out families of hidden machines, written by a model that had not seen the agent.
 
-No choice about `machine-psrl` may be made by looking at them.
+No choice about `machine-psrl` may be made by looking at them. To make one, first move them to families.py.
 """
 
 from families import L, family
