@@ -55,9 +55,8 @@ def show(
         "machine states": made.machine.n_states,
         "horizon": made.horizon,
         **({"discount": f"{made.discount:g}"} if made.discount < 1 else {}),
-        "reward of a step": " to ".join(
-            str(end).removesuffix(".0") for end in made.reward_range
-        ),  # --reward-range needs every digit
+        # Not rounded, or --reward-range could refuse it.
+        "reward of a step": " to ".join(str(end).removesuffix(".0") for end in made.reward_range),
         "V*": f"{solution.value:.12g}",
         "uniform policy": f"{uniform_value(made):.12g}",
         "picture": out,

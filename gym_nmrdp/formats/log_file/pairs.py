@@ -9,8 +9,8 @@ import numpy as np
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Bools, Floats, Ints
 from gym_nmrdp.formats.log_file.sources import as_frame, lines_of
-from gym_nmrdp.formats.log_file.steps import FLAGS, episode_name
-from gym_nmrdp.formats.log_file.table import Column, Table, from_csv, from_frame
+from gym_nmrdp.formats.log_file.steps import episode_name
+from gym_nmrdp.formats.log_file.table import FLAGS, Column, Table, from_csv, from_frame
 
 WINNER, LOSER = ("winner", "chosen", "better"), ("loser", "rejected", "worse")
 FIRST, SECOND = ("first", "a", "left", "episode_a", "episode_1"), ("second", "b", "right", "episode_b", "episode_2")

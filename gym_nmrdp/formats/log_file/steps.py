@@ -10,11 +10,10 @@ from gym_nmrdp.arrays import Bools, Floats
 from gym_nmrdp.formats.log_file.columns import Request
 from gym_nmrdp.formats.log_file.episodes import Found
 from gym_nmrdp.formats.log_file.labels import whole_number
-from gym_nmrdp.formats.log_file.table import TRUTH, Column, Table
+from gym_nmrdp.formats.log_file.table import FLAGS, Column, Table
 from gym_nmrdp.formats.log_file.writing import VERSION
 
 CLOCK = 10**8  # a step number past this is a time
-FLAGS = TRUTH | {"yes": 1.0, "no": 0.0}
 
 
 def episode_name(text: str) -> str:

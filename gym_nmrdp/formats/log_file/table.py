@@ -17,8 +17,9 @@ MAX_ROWS = 50_000_000
 SEPARATORS, TITLE_LINES, ROWS_AT_ONCE = ",;\t|", 50, 512
 MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "<na>"})
 TRUTH = {"true": 1.0, "false": 0.0}
+FLAGS = TRUTH | {"yes": 1.0, "no": 0.0}
 _TONES = "", "\N{VARIATION SELECTOR-16}", *map(chr, range(0x1F3FB, 0x1F400))  # keyboards add these to a sign
-THUMBS = TRUTH | {"yes": 1.0, "no": 0.0, "up": 1.0, "down": 0.0}
+THUMBS = FLAGS | {"up": 1.0, "down": 0.0}
 THUMBS |= {sign + tone: value for sign, value in (("👍", 1.0), ("👎", 0.0)) for tone in _TONES}
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
