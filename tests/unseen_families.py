@@ -7,96 +7,95 @@ from families import L, family
 
 
 @family
-def foundry(rng):
-    """Three letters push tokens, and rules merge the top two into one. A lone merged token sells by its rank."""
-    buyer, drain, *tokens = rng.permutation(L - 1)[:5].tolist()
-    a, b, c = tokens
-    alloy, ingot, casting = range(L, L + 3)
-    merges = {(a, b): alloy, (alloy, c): ingot}
-    merges[ingot, int(rng.choice([a, b, alloy], p=[0.25, 0.25, 0.5]))] = casting
-    prices = {(alloy,): rng.uniform(0.05, 0.15), (ingot,): rng.uniform(0.25, 0.4), (casting,): 1}
-
-    def step(pile, x):
-        if x == drain:
-            return pile[:-1], 0
-        if x == buyer and pile in prices:
-            return (), prices[pile]
-        if x not in tokens or pile[-1:] == (x,):
-            return pile, 0
-        pushed = (*pile, x)
-        while pushed[-2:] in merges:
-            pushed = (*pushed[:-2], merges[pushed[-2:]])
-        return (pushed if len(pushed) <= 2 else pile), 0
-
-    return (), step
-
-
-@family
-def shifts(rng):
-    """Two or three repeating jobs each pay at their end. Part of each holds the one shared tool, so the others wait."""
-    jobs = [rng.choice(L - 1, rng.integers(3, 6), replace=False).tolist() for _ in range(rng.integers(2, 4))]
-    takes = [int(rng.integers(1, len(job) - 1)) for job in jobs]
-    holds = [range(take, int(rng.integers(take + 1, len(job))) + 1) for take, job in zip(takes, jobs, strict=True)]
-    prizes = [len(job) / max(map(len, jobs)) * rng.uniform(0.4, 1) for job in jobs]
-
-    def step(places, x):
-        for n, job in enumerate(jobs):
-            if job[places[n]] != x:
-                continue
-            at = (places[n] + 1) % len(job)
-            taken = any(places[other] in holds[other] for other in range(len(jobs)) if other != n)
-            if not (taken and at in holds[n]):
-                return (*places[:n], at, *places[n + 1 :]), prizes[n] * (at == 0)
-        return places, 0
-
-    return (0,) * len(jobs), step
-
-
-@family
-def expedition(rng):
-    """A climb pays at its top. Each pitch has a letter that falls back to the last camp, which is pitched by choice."""
-    tent, *letters = rng.permutation(L - 1).tolist()
-    height = int(rng.integers(6, 10))
-    holds = [letters[n] for n in rng.integers(1, len(letters), size=height).cumsum() % len(letters)]
-    slips = [int(rng.choice([x for x in letters if x not in holds[max(at - 1, 0) : at + 1]])) for at in range(height)]
-    ledges = {int(rng.integers(2, height // 2 + 1)), int(rng.integers(height // 2 + 1, height))}
-    bonus = rng.uniform(0.1, 0.25)
+def recall(rng):
+    """Two cues, each followed by a gate, choose an answer from a random table. It pays, and a wrong one costs."""
+    letters = rng.permutation(L - 1).tolist()
+    gates, signs = letters[:2], letters[2:]
+    cues = [rng.choice(signs, rng.integers(2, 4), replace=False).tolist() for _ in gates]
+    answers = rng.choice(signs, 3, replace=False).tolist()
+    table = {
+        (first, second): (answer, rng.choice([0.5, 1]))
+        for first in cues[0]
+        for second, answer in zip(cues[1], rng.permutation(answers).tolist(), strict=False)
+    }
+    fine = rng.uniform(0.1, 0.3)
 
     def step(state, x):
-        at, camp = state
-        if x == holds[at]:
-            return ((0, 0), 1) if at + 1 == height else ((at + 1, camp), 0)
-        if x == slips[at]:
-            return (camp, camp), 0
-        if x == tent and (ledge := max(n for n in (0, *ledges) if n <= at)) > camp:
-            return (at, ledge), bonus
-        return state, 0
+        seen, passed = state
+        if passed == len(gates):
+            answer, prize = table[seen]
+            return (((), 0), prize if x == answer else -fine) if x in answers else (state, 0)
+        if len(seen) == passed:
+            return ((*seen, x) if x in cues[passed] else seen, passed), 0
+        return (seen, passed + (x == gates[passed])), 0
 
-    return (0, 0), step
+    return ((), 0), step
 
 
 @family
-def bazaar(rng):
-    """Three letters move a price through a small random table. Buying a unit costs a share of it, and selling pays."""
-    buy, sell, *news = rng.permutation(L - 1)[:5].tolist()
-    moods, room = int(rng.integers(4, 8)), int(rng.integers(1, 4))
-    prices, share = (1 + rng.permutation(moods)) / moods, rng.uniform(0.4, 0.7)
-    table = {}
-    for mood in range(moods):
-        onward, *others = rng.permutation(news).tolist()
-        table[mood, onward] = (mood + 1) % moods
-        table.update({(mood, x): int(rng.integers(moods)) for x in others if rng.random() < 0.4})
+def fair_shares(rng):
+    """Three clients have their own letters. Serving the last in a round pays, and getting one too far ahead costs."""
+    letters = rng.permutation(L - 1)[: rng.integers(3, 6)].tolist()
+    clients = {x: n % 3 for n, x in enumerate(letters)}
+    quotas, slack = rng.permutation([1, 2, rng.integers(1, 3)]).tolist(), rng.integers(0, 3, size=3).tolist()
+    fine = rng.uniform(0.1, 0.4)
+
+    def step(served, x):
+        if (client := clients.get(x)) is None:
+            return served, 0
+        if served[client] == quotas[client] + slack[client]:
+            return (0, 0, 0), -fine
+        served = tuple(n + (i == client) for i, n in enumerate(served))
+        ahead = tuple(n - quota for n, quota in zip(served, quotas, strict=True))
+        return (ahead, 1) if min(ahead) == 0 else (served, 0)
+
+    return (0, 0, 0), step
+
+
+@family
+def postman(rng):
+    """A street is walked by visiting its two corners in a row. Each new one pays a little, and the last starts over."""
+    corners = rng.permutation(L - 1)[: rng.integers(3, 6)].tolist()
+    pairs = [(a, b) for a in corners for b in corners if a != b]
+    chosen = [pairs[n] for n in rng.choice(len(pairs), rng.integers(3, 5), replace=False)]
+    streets = {pair: n for n, pair in enumerate(chosen)}
+    streets |= {pair[::-1]: n for n, pair in enumerate(chosen) if pair[::-1] not in chosen and rng.random() < 0.5}
+    tips = rng.uniform(0.05, 0.2, size=len(chosen))
 
     def step(state, x):
-        mood, stock, bought = state
-        if x == buy and stock < room:
-            return (mood, stock + 1, True), -share * prices[mood]
-        if x == sell and stock and not bought:
-            return (mood, stock - 1, False), prices[mood]
-        after = table.get((mood, x), mood)
-        return (after, stock, bought and after == mood), 0
+        last, walked = state
+        if x not in corners:
+            return state, 0
+        if (street := streets.get((last, x))) is None or street in walked:
+            return (x, walked), 0
+        return ((x, frozenset()), 1) if len(walked) + 1 == len(chosen) else ((x, walked | {street}), tips[street])
 
-    return (0, 0, False), step
+    return (None, frozenset()), step
 
 
-UNSEEN = foundry, shifts, expedition, bazaar
+@family
+def ferry(rng):
+    """A boat takes three or four animals over, one at a time. All across pays. Foes left alone cost, and start over."""
+    empty, *animals = rng.permutation(L - 1)[: rng.integers(4, 6)].tolist()
+    foes = [{animals[0], other} for other in animals[1 : rng.integers(2, 4)]]
+    fine, tip = rng.uniform(0.05, 0.2), rng.uniform(0.1, 0.3)
+    everyone, enough = frozenset(animals), int(rng.integers(2, len(animals)))
+    start = frozenset(), False, 0
+
+    def step(state, x):
+        across, far, tipped = state
+        here = across if far else everyone - across
+        if x != empty and x not in here:
+            return state, 0
+        if any(pair <= here - {x} for pair in foes):
+            return (frozenset(), False, tipped), -fine
+        across ^= {x} & everyone
+        if across == everyone:
+            return start, 1
+        first = len(across) >= enough and not tipped
+        return (across, not far, tipped or first), tip * first
+
+    return start, step
+
+
+UNSEEN = recall, fair_shares, postman, ferry
