@@ -3,7 +3,7 @@
 Knows: nothing of the machine or the dynamics. Needs only totals or preferences, and uses per-step rewards if shown.
 Each episode draws Dirichlet dynamics and rewards for the likeliest machine, and plays the optimum of that draw. A
 posterior that has seen no reward believes in none, so the draw also pays for a probe (see `conjectures`). And it
-has edges that no episode has yet ruled out (see `shortcuts`).
+has edges that no episode has yet ruled out (see `shortcuts` and `detours`).
 Guarantee: none. docs/results.md says what is observed.
 """
 
@@ -13,6 +13,7 @@ from gym_nmrdp.machine import RewardMachine
 from gym_nmrdp.policy import Policy
 from nmrdp_agents.hidden.background import heeded_labels
 from nmrdp_agents.hidden.conjectures import Conjectures
+from nmrdp_agents.hidden.detours import with_detour
 from nmrdp_agents.hidden.machine_posterior import MachinePosterior
 from nmrdp_agents.hidden.probes import with_probe
 from nmrdp_agents.hidden.shortcuts import with_shortcuts
@@ -32,25 +33,25 @@ class MachinePSRL:
             raise DoesNotFit(f"this task has {setting.n_labels:,} labels, and machine-psrl's limit is {MAX_LABELS}")
         self._setting, self._rng = setting, rng
         self.posterior, self._dynamics = MachinePosterior(setting, rng), DirichletDynamics(setting)
-        self._conjectures, self._is_background = Conjectures(setting, rng), ~heeded_labels(setting)
+        self._conjectures, self._heeded = Conjectures(setting, rng), heeded_labels(setting)
 
     @property
     def learned_machine(self) -> RewardMachine | None:
         """The likeliest machine, in the task's units. Totals do not say on which step a reward is paid, so it may
         pay at other times than the true one. Preferences do not fix a shift of all totals, nor with no noise their
         scale. Rewards that depend on more than the labels are left out."""
-        likeliest, setting = self.posterior.likeliest, self._setting
-        if likeliest is None:
+        found, setting = self.posterior.found, self._setting
+        if found is None:
             return None
-        table, edges, final = readable_machine(likeliest.fit, self.posterior.data)
+        table, edges, final = readable_machine(found, self.posterior.data)
         unit = self.posterior.unit * setting.span
         return RewardMachine(table, edges[0] * unit + setting.centre, final * unit)
 
     def plan(self) -> Policy:
-        draw, past = self.posterior.sample(), self.posterior.past
+        draw, past, deviation = self.posterior.sample(), self.posterior.past, self.posterior.deviation
         probe = self._conjectures.probe(draw.next_state, past)
-        draw = with_shortcuts(draw, past.spelled, self.posterior.deviation, self._rng)
-        paid = with_probe(probe, draw, self._is_background)
+        draw = with_detour(draw, past.spelled, deviation, self._setting, self._heeded, self._rng)
+        paid = with_probe(probe, with_shortcuts(draw, past.spelled, deviation, self._rng), ~self._heeded)
         return greedy_policy(self._setting, self._dynamics.sample(self._rng), paid)
 
     def update(self, episode: Episode) -> None:

@@ -67,8 +67,8 @@ class Conjectures:
         return np.split(self._rng.permutation(self._letters), [self._rng.integers(len(self._letters) // 2 + 1)])
 
     def _tour(self, letters: Ints) -> Ints:
-        """It lingers on some letters, in case they are counted."""
-        stays = self._rng.geometric(self._rng.uniform(0.5, 1), LONGEST_WORD)
+        """Half of the tours linger on some letters, in case they are counted."""
+        stays = self._rng.geometric(min(0.5 + self._rng.random(), 1), LONGEST_WORD)
         return np.resize(letters, LONGEST_WORD).repeat(stays)[: min(LONGEST_WORD, self._setting.horizon)]
 
     def _count(self, table: Ints, past: Past) -> None:

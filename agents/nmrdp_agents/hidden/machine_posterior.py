@@ -11,7 +11,7 @@ from nmrdp_agents.hidden.base_terms import BaseTerms
 from nmrdp_agents.hidden.hypothesis import Hypothesis
 from nmrdp_agents.hidden.observations import SURPRISE_DEVIATIONS, Observation, observations
 from nmrdp_agents.hidden.past import Past
-from nmrdp_agents.inference.evidence import Regression
+from nmrdp_agents.inference.evidence import Fit, Regression
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.sample import Reading, Sample
 from nmrdp_agents.inference.search import WORKING_WORDS, Search
@@ -25,7 +25,8 @@ ROUNDS, EPISODES_A_ROUND = 3, 50  # a search may take so many rounds, and more f
 
 class MachinePosterior:
     """A verdict alone does not rank an episode, so in `past` each search adds to it the total that the best machine
-    predicts. `data` is what the latest search was given, and `unit` is in spans."""
+    predicts. `data` is what the latest search was given, and `found` its best machine, to which `likeliest` may add a
+    hunch. `unit` is in spans."""
 
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         self._setting, self._rng, self._verdicts = setting, rng, setting.feedback == "preference"
@@ -34,6 +35,7 @@ class MachinePosterior:
         self._readings, self._scores = list[Reading](), list[float]()
         self._base = BaseTerms(setting)
         self.likeliest: Hypothesis | None = None
+        self.found: Fit | None = None
         self._before: Episode | None = None
         self._searched, self._surprises = 0, 0
         self._heeded = heeded_labels(setting)
@@ -77,7 +79,8 @@ class MachinePosterior:
             errors = scores - (expit(expected) if self._verdicts else expected)
             covariates = self._base.choose(likeliest.fit.by_factor(len(covariates))[2], errors)
         search = self._searched_on(Sample.of(self._readings, scores, L, covariates))
-        best, self.data = search.best, search.judge.near(search.best)
+        best = search.hunch(self._heeded)
+        self.found, self.data = search.best, search.judge.near(best)
         self.likeliest = Hypothesis(best, self.data, self.unit, self._verdicts)
         self._searched, self._surprises = len(scores), 0
         if self._verdicts:
@@ -94,7 +97,7 @@ class MachinePosterior:
         sample, and its rough machine then seldom beats one that was fitted to all of it. So leaps grow rare, the
         far ones last."""
         judge = Logistic(sample) if self._verdicts else Regression(sample, self._setting.total_noise)
-        search = Search(judge, MAX_STATES, self._rng, [self.likeliest.fit.factors] if self.likeliest else [])
+        search = Search(judge, MAX_STATES, self._rng, [self.found.factors] if self.found else [])
         for turn in range(ROUNDS + (self._episodes[-1] - self._episodes[self._searched]) // EPISODES_A_ROUND):
             if turn % 2 and (wanted := self._rng.random() * len(sample)) < FAR * WORKING_WORDS:
                 search.leap(self._heeded, far=wanted >= WORKING_WORDS)

@@ -22,38 +22,59 @@ BATCH = 32  # words read in step, so that the processor need not wait for each l
 DRAWS = 5  # uniform numbers for one edge
 
 Edges = tuple[Ints, Floats, Floats]  # targets and rewards [U, L], and `final` [U]
+Words = NDArray[np.uint8]  # [N, H]
 
 
-def with_shortcuts(
-    machine: MachineTables, spelled: NDArray[np.uint8], deviation: float, rng: np.random.Generator
-) -> MachineTables:
-    """Its states keep their numbers. `spelled` [N, H] holds the past words, whose scores have this `deviation`."""
+def with_shortcuts(machine: MachineTables, spelled: Words, deviation: float, rng: np.random.Generator) -> MachineTables:
+    """Its states keep their numbers. `spelled` holds the past words, whose scores have this `deviation`."""
     table, reward, final = machine
-    draws = rng.random((rng.binomial(SHORTCUTS, min(MOST_READ / SHORTCUTS / max(len(spelled), 1), 1)), DRAWS))
-    table, paid, final = _widened((table, reward[0].copy(), final), spelled, 2 * SETTLED_NATS * deviation**2, draws)
-    by_pair = reward[:, :1, :1] - reward[0, 0, 0]  # base rewards, which are the same on every edge
-    return MachineTables(table, paid + by_pair, final)
+    draws = rng.random((rng.binomial(SHORTCUTS, share_read(spelled)), DRAWS))
+    return with_edges(machine, _widened((table, reward[0].copy(), final), spelled, deviation, draws))
+
+
+def share_read(spelled: Words) -> float:
+    """The share of the usual draws that so long a past leaves time for."""
+    return min(MOST_READ / SHORTCUTS / max(len(spelled), 1), 1)
+
+
+def with_edges(machine: MachineTables, edges: Edges) -> MachineTables:
+    """It keeps its base rewards, which are the same on every edge."""
+    table, paid, final = edges
+    return MachineTables(table, paid + (machine.reward[:, :1, :1] - machine.reward[0, 0, 0]), final)
+
+
+def is_open(machine: Edges, trial: Edges, spelled: Words, deviation: float) -> bool:
+    """Whether the past words would not have told the two apart."""
+    return _agrees(machine, trial, spelled, deviation, np.full(len(spelled), np.nan))
 
 
 @kernel
-def _widened(machine: Edges, spelled: NDArray[np.uint8], most_squares: float, draws: Floats) -> Edges:
-    wider, totals, known = machine, np.empty(len(spelled)), 0
+def _widened(machine: Edges, spelled: Words, deviation: float, draws: Floats) -> Edges:
+    wider, totals = machine, np.full(len(spelled), np.nan)
     for drawn in draws:
         trial, changed = _with_an_edge(wider, drawn)
-        squares, n = 0.0, 0
-        while changed and n < len(spelled) and squares <= most_squares:
-            words = spelled[n : n + BATCH]
-            if n == known:
-                totals[n : n + BATCH], known = _totals(machine, words), n + BATCH
-            for total in _totals(trial, words):
-                squares, n = squares + (total - totals[n]) ** 2, n + 1
-        if changed and squares <= most_squares:
+        if changed and _agrees(machine, trial, spelled, deviation, totals):
             wider = trial
     return wider
 
 
 @kernel
-def _totals(machine: Edges, words: NDArray[np.uint8]) -> Floats:
+def _agrees(machine: Edges, trial: Edges, spelled: Words, deviation: float, totals: Floats) -> bool:
+    """The machine's own `totals` are filled in as they are needed."""
+    squares = 0.0
+    for n in range(0, len(spelled), BATCH):
+        words = spelled[n : n + BATCH]
+        if np.isnan(totals[n]):
+            totals[n : n + BATCH] = _totals(machine, words)
+        for i, total in enumerate(_totals(trial, words)):
+            squares += (total - totals[n + i]) ** 2
+        if squares > 2 * SETTLED_NATS * deviation**2:
+            return False
+    return True
+
+
+@kernel
+def _totals(machine: Edges, words: Words) -> Floats:
     (table, reward, final), states, totals = machine, np.zeros(len(words), np.uint64), np.zeros(len(words))
     for step in range(words.shape[1]):
         for n in range(len(words)):

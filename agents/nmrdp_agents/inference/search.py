@@ -8,6 +8,7 @@ import numpy as np
 
 from gym_nmrdp.arrays import Bools, Floats, Ints
 from nmrdp_agents.inference import moves
+from nmrdp_agents.inference.chains import likeliest_chain
 from nmrdp_agents.inference.evidence import Fit, Regression
 from nmrdp_agents.inference.factors import Factors, description, n_features, product, size
 from nmrdp_agents.inference.logistic import Logistic
@@ -63,6 +64,22 @@ class Search:
         scores = part.sample.mean - best._replace(weights=best.weights * apart).predict(part.sample)
         start = best._replace(weights=best.weights * ~apart).machine()
         self.polish((sketch(start, part, scores, heeded, self._max_states, far, self._rng),), self._polishing)
+
+    def hunch(self, heeded: Bools) -> Fit:
+        """The best machine, and beside it the likeliest chain, if that is more likely than not to pay. The prior over
+        all machines asks for much more evidence, and only then does the chain become part of `best`."""
+        best, whole = self.best, self.judge.near(self.best)
+        errors = whole.sample.mean - best.predict(whole.sample)
+        deviation = max(whole.noise, NOISE_FLOOR, np.sqrt(np.mean(whole.sample.weight * errors**2)))
+        steps = CLIMB * int(heeded.sum())
+        chain, odds = likeliest_chain(whole.sample, errors / deviation, heeded, steps, PRIOR_WEIGHT, self._rng)
+        both = [_tidied([*best.factors, chain.table(repeats)]) for repeats in (True, False)]
+        both = [factors for factors in both if size(factors) <= self._max_states]
+        if odds <= 0 or not both:
+            return best
+        hunch = self.consider(both)
+        self.polish(hunch.factors, self._polishing)
+        return max(self.best, hunch, key=lambda fit: fit.evidence)
 
     def anneal(self, start: Factors, steps: int) -> None:
         part = self._informative_part(self.judge.near(self.best), WORKING_WORDS)

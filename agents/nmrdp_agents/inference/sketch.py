@@ -21,10 +21,10 @@ from nmrdp_agents.inference.sample import Sample
 from nmrdp_agents.inference.sketch_walk import DRAWS, PAY, TARGET, UNITS, Scoring, Words, walk
 
 STEPS = 100_000
-EVIDENCE_NATS = 250.0, 400.0  # what explaining all the scores is worth, at first and at last
+EVIDENCE_NATS = 320.0  # what explaining all the scores is worth
 EDGE_NATS = 0.5, 3.0  # an edge that is not a loop costs something between these at first, and the most at last
 LEAST_NOISE = 0.05  # of the scores' deviation: a finer fit is left to the search
-STAGES = 32  # in which those prices change
+STAGES = 32  # in which that price rises
 FAR = 3  # a far sketch has so many times the words, and they are worth so many times as much
 
 
@@ -43,9 +43,8 @@ def sketch(
         if far and rng.random() < 0.5:
             edges = _packed(*relaxed(*own, words, math.sqrt(least / data.count), U // 2, rng), U)
             first_price, steps = EDGE_NATS[1], STEPS // FAR
-        worth = np.geomspace(*EVIDENCE_NATS, STAGES) * (FAR if far else 1)
-        worth = np.minimum(worth / math.log(squares / least), data.count / 2)
-        for evidence, price in zip(worth, np.geomspace(first_price, EDGE_NATS[1], STAGES), strict=True):
+        evidence = min(EVIDENCE_NATS * (FAR if far else 1) / math.log(squares / least), data.count / 2)
+        for price in np.geomspace(first_price, EDGE_NATS[1], STAGES):
             draws = rng.random((steps // STAGES, DRAWS), np.float32)
             walk(edges.ravel(), U, words, Scoring(data.count, squares, least, evidence, price), draws)
     table = np.arange(U).repeat(len(heeded)).reshape(U, -1)

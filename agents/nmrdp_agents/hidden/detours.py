@@ -1,0 +1,61 @@
+"""A prize that may grow with a few more labels before the one that pays it.
+
+Many tasks have grades of one prize, and pay more for a longer word. Once the lowest is known, a probe seldom finds the
+next: it must spell the known word, then the right labels, and then the paying one, with nothing to spoil them.
+
+So each episode is also planned with one such detour that no past word would have shown up. It is hoped to pay a share
+of what the reward range leaves room for. That share falls with the number of detours as likely as this one, and is
+small where the prize is near the top of the range. The planner takes it if it gains by it, and as often as it can, so
+that even a faint rise shows.
+"""
+
+import math
+
+import numpy as np
+
+from gym_nmrdp.arrays import Bools, Ints
+from gym_nmrdp.kernels import kernel
+from gym_nmrdp.machine import MachineTables
+from nmrdp_agents.hidden.shortcuts import Edges, Words, is_open, share_read, with_edges
+from nmrdp_agents.hidden.tally import LONGEST_STRING
+from nmrdp_agents.protocol import Setting
+
+
+def with_detour(
+    machine: MachineTables, spelled: Words, deviation: float, setting: Setting, heeded: Bools, rng: np.random.Generator
+) -> MachineTables:
+    """The shortest open one, of a draw for each length. The machine's states keep their numbers."""
+    table, reward, final = edges = machine.next_state, machine.reward[0].copy(), machine.final
+    paid = reward + final[table] - final[:, None]
+    prizes, letters = np.maximum(paid - np.median(paid), 0) * heeded, np.flatnonzero(heeded)
+    if len(letters) < 2 or not prizes.any() or rng.random() > share_read(spelled):
+        return machine
+    shares, top = prizes / prizes.sum(), setting.scaled_reward(setting.reward_range[1])
+    boldness = math.sqrt(max(setting.episodes - len(spelled), 0))
+    for length, edge in enumerate(rng.choice(shares.size, LONGEST_STRING - 1, p=shares.ravel()), 1):
+        at = u, paying = divmod(int(edge), len(heeded))
+        if (room := top - paid[at]) > 0:
+            chance = shares[at] * room / (room + prizes[at]) / len(letters) ** length
+            word = letters[letters != paying][rng.integers(len(letters) - 1, size=length)]
+            trial = _detoured(edges, u, word, paying, room * min(boldness * chance, 1), heeded & (rng.random() < 0.5))
+            if is_open(edges, trial, spelled, deviation):
+                return with_edges(machine, trial)
+    return machine
+
+
+@kernel
+def _detoured(machine: Edges, u: int, word: Ints, paying: int, hope: float, spoiling: Bools) -> Edges:
+    """From `u`, the word leads through copies of its usual states. A label leaves the detour if it moves the machine,
+    or is `spoiling` and no repeat. At its end `paying` does what it does in `u`, and pays `hope` more."""
+    (table, reward, final), U = machine, len(machine[0])
+    copied, at = np.arange(U + len(word)), u
+    for i, label in enumerate(word):
+        at = copied[U + i] = table[at, label]
+    table, reward, final, at = table[copied], reward[copied], final[copied], u
+    for i, label in enumerate(word):
+        table[at, label], at = U + i, U + i
+        for other in range(len(spoiling)):
+            if table[at, other] == copied[at] and (other == label or not spoiling[other]):
+                table[at, other] = at
+    table[at, paying], reward[at, paying] = table[u, paying], reward[u, paying] + hope
+    return table, reward, final
