@@ -121,6 +121,8 @@ ABLATIONS = {
     "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0), "milestones"),
     "sums of machines": (_setting(moves, "goal", _no_machine), "product", "workshop"),
     "leaps": (_setting(search.Search, "leap", lambda own, *_, far: own.climb()), "stages", "guarded"),
+    "hunches": (_setting(search.Search, "hunch", lambda own, heeded: own.best), "blocks", "expedition"),
+    "detours": (_setting(machine_psrl, "with_detour", lambda machine, *_: machine), "foundry", "barter"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
     "shortcuts": (_without_shortcuts,),  # `long_ablation` has the tasks of these three
     "far leaps": (_setting(machine_posterior, "FAR", 1),),
@@ -149,7 +151,7 @@ def ablation(seeds: int = 6) -> None:
 
 def long_ablation() -> None:
     """These three are meant for lasting gaps, which weigh more in a longer run."""
-    runs = [(f"{make.__name__} {seed}", 5000, 0) for make in families.LATER for seed in range(3)]
+    runs = [(f"{make.__name__} {seed}", 5000, 0) for make in families.LATER[:16] for seed in range(3)]
     _print_ablation({"surpluses": runs, **dict.fromkeys(("far leaps", "shortcuts"), runs[len(runs) // 2 :])})
 
 

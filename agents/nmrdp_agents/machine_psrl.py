@@ -50,8 +50,10 @@ class MachinePSRL:
     def plan(self) -> Policy:
         draw, past, deviation = self.posterior.sample(), self.posterior.past, self.posterior.deviation
         probe = self._conjectures.probe(draw.next_state, past)
+        draw = with_shortcuts(draw, past.spelled, deviation, self._rng)
+        # The detour comes last, or shortcuts would spread its hope to other edges.
         draw = with_detour(draw, past.spelled, deviation, self._setting, self._heeded, self._rng)
-        paid = with_probe(probe, with_shortcuts(draw, past.spelled, deviation, self._rng), ~self._heeded)
+        paid = with_probe(probe, draw, ~self._heeded)
         return greedy_policy(self._setting, self._dynamics.sample(self._rng), paid)
 
     def update(self, episode: Episode) -> None:

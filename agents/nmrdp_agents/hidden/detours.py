@@ -3,10 +3,10 @@
 Many tasks have grades of one prize, and pay more for a longer word. Once the lowest is known, a probe seldom finds the
 next: it must spell the known word, then the right labels, and then the paying one, with nothing to spoil them.
 
-So each episode is also planned with one such detour that no past word would have shown up. It is hoped to pay a share
-of what the reward range leaves room for. That share falls with the number of detours as likely as this one, and is
-small where the prize is near the top of the range. The planner takes it if it gains by it, and as often as it can, so
-that even a faint rise shows.
+So an episode may also be planned with one such detour that no past word would have shown up. It is hoped to pay a
+share of what the reward range leaves room for. That share falls with the number of detours as likely as this one, and
+is small where the prize is near the top of the range. The planner takes the detour if it gains by it, and as often as
+it can, so that even a faint rise shows.
 """
 
 import math
@@ -34,19 +34,20 @@ def with_detour(
     boldness = math.sqrt(max(setting.episodes - len(spelled), 0))
     for length, edge in enumerate(rng.choice(shares.size, LONGEST_STRING - 1, p=shares.ravel()), 1):
         at = u, paying = divmod(int(edge), len(heeded))
-        if (room := top - paid[at]) > 0:
-            chance = shares[at] * room / (room + prizes[at]) / len(letters) ** length
+        room = max(top - paid[at], 0)
+        hope = room / (room + prizes[at]) * min(boldness * shares[at] / len(letters) ** length, 1)
+        if rng.random() * prizes[at] < hope * room:  # a detour puts the prize at risk
             word = letters[letters != paying][rng.integers(len(letters) - 1, size=length)]
-            trial = _detoured(edges, u, word, paying, room * min(boldness * chance, 1), heeded & (rng.random() < 0.5))
+            trial = _detoured(edges, u, word, paying, top, hope, heeded & (rng.random() < 0.5))
             if is_open(edges, trial, spelled, deviation):
                 return with_edges(machine, trial)
     return machine
 
 
 @kernel
-def _detoured(machine: Edges, u: int, word: Ints, paying: int, hope: float, spoiling: Bools) -> Edges:
+def _detoured(machine: Edges, u: int, word: Ints, paying: int, top: float, hope: float, spoiling: Bools) -> Edges:
     """From `u`, the word leads through copies of its usual states. A label leaves the detour if it moves the machine,
-    or is `spoiling` and no repeat. At its end `paying` does what it does in `u`, and pays `hope` more."""
+    or is `spoiling` and no repeat. At its end `paying` pays more, by the share `hope` of the way to `top`."""
     (table, reward, final), U = machine, len(machine[0])
     copied, at = np.arange(U + len(word)), u
     for i, label in enumerate(word):
@@ -57,5 +58,7 @@ def _detoured(machine: Edges, u: int, word: Ints, paying: int, hope: float, spoi
         for other in range(len(spoiling)):
             if table[at, other] == copied[at] and (other == label or not spoiling[other]):
                 table[at, other] = at
-    table[at, paying], reward[at, paying] = table[u, paying], reward[u, paying] + hope
+    reward[at, paying] += hope * max(top - reward[at, paying] - final[table[at, paying]] + final[at], 0)
+    if table[at, paying] == at:
+        table[at, paying] = copied[at]
     return table, reward, final

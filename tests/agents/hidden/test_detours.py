@@ -33,20 +33,21 @@ def sales_after(*lengths):
 
 
 @pytest.mark.parametrize("length", [1, 2, 3])
-def test_a_detour_may_pay_up_to_the_range_until_it_has_been_tried(length):
+def test_a_detour_may_pay_more_until_it_has_been_tried(length):
+    """The room is 0.9, and is also nine tenths of the range."""
     word = [1, *[3] * length, 2]
-    assert totals(sale(0.1), sales_after(*range(length)), word) == {0.1, 1}
+    assert totals(sale(0.1), sales_after(*range(length)), word) == {0.1, 0.91}
     assert totals(sale(0.1), sales_after(*range(length + 1)), word) == {0.1}
 
 
 def test_it_pays_each_time_that_it_is_taken():
-    assert totals(sale(0.1), sales_after(0), [1, 3, 2] * 2) == {0.2, 2}
+    assert totals(sale(0.1), sales_after(0), [1, 3, 2] * 2) == {0.2, 1.82}
 
 
 def test_it_may_lead_through_what_is_believed_to_be_a_dead_end():
     jammed = MachineTables(np.array([[0, 1, 0, 0], [1, 1, 0, 2], [2] * 4]), np.zeros((1, 3, 4)), np.zeros(3))
     jammed.reward[0, 1, 2] = 0.1
-    assert totals(jammed, sales_after(0), [1, 3, 2]) == {0, 1}
+    assert totals(jammed, sales_after(0), [1, 3, 2]) == {0, 0.9}
 
 
 def test_less_is_hoped_for_near_the_top_of_the_range_and_the_end_of_the_run():
