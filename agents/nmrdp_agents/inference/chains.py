@@ -20,6 +20,7 @@ from nmrdp_agents.inference.moves import renumbered
 from nmrdp_agents.inference.sample import Sample
 
 BITS = 64  # so many of a word's heeded labels are read
+MAX_STEPS = 16_000  # this limits the time where there are very many labels
 DRAWS = 4  # uniform numbers for one step
 INSERT, DELETE, REPLACE, BREAK, ANCHOR = range(5)
 
@@ -53,7 +54,8 @@ def likeliest_chain(
     words = [word for side in sides for word in side]
     masks = _masks(np.frombuffer(b"".join(words), np.uint8), np.cumsum(list(map(len, words))), heeded)
     pulls = sample.weight * (errors - np.average(errors, weights=sample.weight))
-    return _walk(masks, np.flatnonzero(heeded), sample.weight, pulls, prior_weight, rng.random((steps, DRAWS)))
+    draws = rng.random((min(steps, MAX_STEPS), DRAWS))
+    return _walk(masks, np.flatnonzero(heeded), sample.weight, pulls, prior_weight, draws)
 
 
 @kernel
@@ -104,7 +106,8 @@ def _changed(chain: Chain, label: int, draws: Floats) -> Chain:
 @kernel
 def _ends(masks: Masks, chain: Chain) -> Masks:
     """Where the chain ends in each word. A bit that is added to a run of ones is carried to the place after it."""
-    one, breaking, ends = np.uint64(1), np.zeros(masks.shape[1], np.uint64), masks[chain.links[0]].copy()
+    one, breaking = np.uint64(1), np.zeros(masks.shape[1], np.uint64)
+    ends: Masks = masks[chain.links[0]].copy()
     for label in np.flatnonzero(chain.breaks):
         for n in range(len(ends)):
             breaking[n] |= masks[label, n]
