@@ -31,7 +31,7 @@ def with_detour(
     if len(letters) < 2 or not prizes.any() or rng.random() > share_read(spelled):
         return machine
     shares, top = prizes / prizes.sum(), setting.scaled_reward(setting.reward_range[1])
-    boldness = math.sqrt(max(setting.episodes - len(spelled), 0))
+    boldness = max(setting.episodes - len(spelled), 0) / math.sqrt(setting.episodes)  # a find pays until the end
     for length, edge in enumerate(rng.choice(shares.size, LONGEST_STRING - 1, p=shares.ravel()), 1):
         at = u, paying = divmod(int(edge), len(heeded))
         room = max(top - paid[at], 0)

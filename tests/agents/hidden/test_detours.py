@@ -52,8 +52,8 @@ def test_it_may_lead_through_what_is_believed_to_be_a_dead_end():
 
 def test_less_is_hoped_for_near_the_top_of_the_range_and_the_end_of_the_run():
     assert totals(sale(1), sales_after(0), [1, 3, 2]) == {1}
-    # With 4 episodes left: the room of 0.5, times the root of 4, the room's share of the range, and one label in 3.
-    assert totals(sale(0.5), sales_after(0), [1, 3, 2], replace(SETTING, episodes=5)) == {0.5, round(0.5 + 1 / 6, 6)}
+    # The room of 0.5, times its share of the range, one label in 3, and the 3 episodes left over the root of all 4.
+    assert totals(sale(0.5), sales_after(0), [1, 3, 2], replace(SETTING, episodes=4)) == {0.5, 0.625}
 
 
 @pytest.mark.parametrize("seed", range(5))
