@@ -24,6 +24,10 @@ class MachineTables(NamedTuple):
     reward: Floats
     final: Floats
 
+    def gains(self) -> Floats:
+        """What each edge [U, L] adds to the total, `final` included, at the first state and action."""
+        return np.asarray(self.reward[0] + self.final[self.next_state] - self.final[:, None])
+
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class RewardMachine(Immutable):

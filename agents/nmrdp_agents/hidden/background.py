@@ -15,5 +15,6 @@ def background_label(setting: Setting) -> int | None:
 
 
 def heeded_labels(setting: Setting) -> Bools:
-    """All but the background label."""
-    return np.asarray(np.arange(setting.n_labels) != background_label(setting))
+    """Those that the labelling gives, less the background label unless it is the only one."""
+    shown = np.isin(np.arange(setting.n_labels), setting.labelling.table)
+    return shown & (np.arange(setting.n_labels) != background_label(setting)) if shown.sum() > 1 else shown

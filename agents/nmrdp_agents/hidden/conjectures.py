@@ -32,8 +32,8 @@ VARIED = EXTENDED = 1 / 3  # the shares of probes that vary a good episode, and 
 class Conjectures:
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         self._setting, self._rng = setting, rng
-        self._heeded, shown = heeded_labels(setting), np.unique(setting.labelling.table)
-        self._letters = (shown[self._heeded[shown]] if len(shown) > 1 else shown).astype(np.int64)
+        self._heeded = heeded_labels(setting)
+        self._letters = np.flatnonzero(self._heeded)
         self._stake = min(len(self._letters) ** (LONGEST_STRING + 1) / STRINGS_A_SPAN, STAKE)
         self._table, self._counted = np.zeros((0, 0), np.int64), 0
 

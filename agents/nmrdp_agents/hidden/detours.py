@@ -16,17 +16,22 @@ import numpy as np
 from gym_nmrdp.arrays import Bools, Ints
 from gym_nmrdp.kernels import kernel
 from gym_nmrdp.machine import MachineTables
-from nmrdp_agents.hidden.shortcuts import Edges, Words, is_open, share_read, with_edges
+from nmrdp_agents.hidden.past import Spelled
+from nmrdp_agents.hidden.shortcuts import Edges, edges_of, is_open, share_read, with_edges
 from nmrdp_agents.hidden.tally import LONGEST_STRING
 from nmrdp_agents.protocol import Setting
 
 
 def with_detour(
-    machine: MachineTables, spelled: Words, deviation: float, setting: Setting, heeded: Bools, rng: np.random.Generator
+    machine: MachineTables,
+    spelled: Spelled,
+    deviation: float,
+    setting: Setting,
+    heeded: Bools,
+    rng: np.random.Generator,
 ) -> MachineTables:
     """The shortest open one, of a draw for each length. The machine's states keep their numbers."""
-    table, reward, final = edges = machine.next_state, machine.reward[0].copy(), machine.final
-    paid = reward + final[table] - final[:, None]
+    edges, paid = edges_of(machine), machine.gains()
     prizes, letters = np.maximum(paid - np.median(paid), 0) * heeded, np.flatnonzero(heeded)
     if len(letters) < 2 or not prizes.any() or rng.random() > share_read(spelled):
         return machine

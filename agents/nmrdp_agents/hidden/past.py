@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from nmrdp_agents.protocol import Episode
 
+Spelled = NDArray[np.uint8]  # words as rows [N, H]
+
 
 class Past:
     """Each episode's word and total. Its `surplus` is how much more it was paid, in spans, than the likeliest machine
@@ -17,8 +19,7 @@ class Past:
         self.surplus = array("d")
 
     @property
-    def spelled(self) -> NDArray[np.uint8]:
-        """The words as rows [N, H]."""
+    def spelled(self) -> Spelled:
         return self._room[: len(self.words)]
 
     def record(self, episode: Episode) -> None:

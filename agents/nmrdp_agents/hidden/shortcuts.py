@@ -9,11 +9,11 @@ planner takes one only if it gains by it. That episode then tells the two machin
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.kernels import kernel
 from gym_nmrdp.machine import MachineTables
+from nmrdp_agents.hidden.past import Spelled
 
 SHORTCUTS = 16  # tried for an episode
 SETTLED_NATS = 3.0  # an edge is settled once the past words would be expected to hold so much evidence about it
@@ -22,19 +22,23 @@ BATCH = 32  # words read in step, so that the processor need not wait for each l
 DRAWS = 5  # uniform numbers for one edge
 
 Edges = tuple[Ints, Floats, Floats]  # targets and rewards [U, L], and `final` [U]
-Words = NDArray[np.uint8]  # [N, H]
 
 
-def with_shortcuts(machine: MachineTables, spelled: Words, deviation: float, rng: np.random.Generator) -> MachineTables:
+def with_shortcuts(
+    machine: MachineTables, spelled: Spelled, deviation: float, rng: np.random.Generator
+) -> MachineTables:
     """Its states keep their numbers. `spelled` holds the past words, whose scores have this `deviation`."""
-    table, reward, final = machine
     draws = rng.random((rng.binomial(SHORTCUTS, share_read(spelled)), DRAWS))
-    return with_edges(machine, _widened((table, reward[0].copy(), final), spelled, deviation, draws))
+    return with_edges(machine, _widened(edges_of(machine), spelled, deviation, draws))
 
 
-def share_read(spelled: Words) -> float:
+def share_read(spelled: Spelled) -> float:
     """The share of the usual draws that so long a past leaves time for."""
     return min(MOST_READ / SHORTCUTS / max(len(spelled), 1), 1)
+
+
+def edges_of(machine: MachineTables) -> Edges:
+    return machine.next_state, machine.reward[0].copy(), machine.final
 
 
 def with_edges(machine: MachineTables, edges: Edges) -> MachineTables:
@@ -43,13 +47,13 @@ def with_edges(machine: MachineTables, edges: Edges) -> MachineTables:
     return MachineTables(table, paid + (machine.reward[:, :1, :1] - machine.reward[0, 0, 0]), final)
 
 
-def is_open(machine: Edges, trial: Edges, spelled: Words, deviation: float) -> bool:
+def is_open(machine: Edges, trial: Edges, spelled: Spelled, deviation: float) -> bool:
     """Whether the past words would not have told the two apart."""
     return _agrees(machine, trial, spelled, deviation, np.full(len(spelled), np.nan))
 
 
 @kernel
-def _widened(machine: Edges, spelled: Words, deviation: float, draws: Floats) -> Edges:
+def _widened(machine: Edges, spelled: Spelled, deviation: float, draws: Floats) -> Edges:
     wider, totals = machine, np.full(len(spelled), np.nan)
     for drawn in draws:
         trial, changed = _with_an_edge(wider, drawn)
@@ -59,7 +63,7 @@ def _widened(machine: Edges, spelled: Words, deviation: float, draws: Floats) ->
 
 
 @kernel
-def _agrees(machine: Edges, trial: Edges, spelled: Words, deviation: float, totals: Floats) -> bool:
+def _agrees(machine: Edges, trial: Edges, spelled: Spelled, deviation: float, totals: Floats) -> bool:
     """The machine's own `totals` are filled in as they are needed."""
     squares = 0.0
     for n in range(0, len(spelled), BATCH):
@@ -74,7 +78,7 @@ def _agrees(machine: Edges, trial: Edges, spelled: Words, deviation: float, tota
 
 
 @kernel
-def _totals(machine: Edges, words: Words) -> Floats:
+def _totals(machine: Edges, words: Spelled) -> Floats:
     (table, reward, final), states, totals = machine, np.zeros(len(words), np.uint64), np.zeros(len(words))
     for step in range(words.shape[1]):
         for n in range(len(words)):

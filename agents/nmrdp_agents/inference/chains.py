@@ -48,11 +48,7 @@ def likeliest_chain(
     sample: Sample, errors: Floats, heeded: Bools, steps: int, prior_weight: float, rng: np.random.Generator
 ) -> tuple[Chain, float]:
     """Also returns the log odds that it pays. `errors` are in deviations of one score."""
-    sides = [[reading.word for reading in sample.readings]]
-    if any(reading.less for reading in sample.readings):
-        sides.append([reading.less for reading in sample.readings])
-    words = [word for side in sides for word in side]
-    masks = _masks(np.frombuffer(b"".join(words), np.uint8), np.cumsum(list(map(len, words))), heeded)
+    masks = _masks(*sample.spelled(), heeded)
     pulls = sample.weight * (errors - np.average(errors, weights=sample.weight))
     draws = rng.random((min(steps, MAX_STEPS), DRAWS))
     return _walk(masks, np.flatnonzero(heeded), sample.weight, pulls, prior_weight, draws)

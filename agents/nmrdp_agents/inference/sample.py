@@ -47,11 +47,9 @@ class Sample:
     ) -> None:
         self.readings, self.n_labels = readings, n_labels
         self.weight, self.mean, self.scatter, self.covariates = weight, mean, scatter, covariates
-        words, less, ends, less_ends = zip(*readings, strict=True)
-        if any(less) or any(less_ends):
-            words, ends = words + less, ends + less_ends
-        letters, stops = np.frombuffer(b"".join(words), np.uint8), np.cumsum([len(word) for word in words])
+        letters, stops = self.spelled()
         first, label, run, by_label = _run_lengths(letters, stops, n_labels, len(readings))
+        ends = [x.word_ends for x in readings] + [x.less_ends for x in readings[: len(stops) - len(readings)]]
         self._runs = first, label, run, np.array(ends, np.int32)
         self._shared = np.hstack(
             [by_label.sum(axis=1, keepdims=True), by_label, covariates.T], dtype=np.int32, casting="unsafe"
@@ -72,6 +70,12 @@ class Sample:
     @staticmethod
     def unpooled(readings: Sequence[Reading], scores: Floats, n_labels: int, covariates: Floats) -> "Sample":
         return Sample(readings, n_labels, np.ones(len(scores)), scores, np.zeros(len(scores)), covariates)
+
+    def spelled(self) -> tuple[NDArray[np.uint8], Ints]:
+        """All words end to end, and where each stops. Those taken off follow the others, if any reading has one."""
+        words, less, _, less_ends = zip(*self.readings, strict=True)
+        words += less if any(less) or any(less_ends) else ()
+        return np.frombuffer(b"".join(words), np.uint8), np.cumsum(list(map(len, words)))
 
     def take(self, chosen: Ints) -> "Sample":
         columns = self.weight[chosen], self.mean[chosen], self.scatter[chosen], self.covariates[:, chosen]

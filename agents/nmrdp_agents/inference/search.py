@@ -73,9 +73,8 @@ class Search:
         deviation = max(whole.noise, NOISE_FLOOR, np.sqrt(np.mean(whole.sample.weight * errors**2)))
         steps = CLIMB * int(heeded.sum())
         chain, odds = likeliest_chain(whole.sample, errors / deviation, heeded, steps, PRIOR_WEIGHT, self._rng)
-        both = [_tidied([*best.factors, chain.table(repeats)]) for repeats in (True, False)]
-        both = [factors for factors in both if size(factors) <= self._max_states]
-        if odds <= 0 or not both:
+        trials = (_tidied([*best.factors, chain.table(repeats)]) for repeats in (True, False))
+        if odds <= 0 or not (both := [factors for factors in trials if size(factors) <= self._max_states]):
             return best
         hunch = self.consider(both)
         self.polish(hunch.factors, self._polishing)

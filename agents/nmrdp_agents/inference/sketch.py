@@ -33,7 +33,7 @@ def sketch(
 ) -> Ints:
     """Transitions of up to U states that explain `scores`, one for each reading of `data`. Labels that are not
     `heeded` loop."""
-    sample, own = data.sample, _edges(start, heeded)
+    sample, own = data.sample, (start.next_state[:, heeded], start.gains()[:, heeded])
     edges, steps = _packed(*own, U), STEPS
     scores = scores - sample.weight @ scores / data.count
     squares = float(sample.weight @ scores**2 + sample.scatter.sum())
@@ -52,12 +52,6 @@ def sketch(
     return renumbered(table, 0)
 
 
-def _edges(machine: MachineTables, heeded: Bools) -> tuple[Ints, Floats]:
-    """The targets and rewards of its heeded labels, which pay `final` as they go."""
-    table, reward, final = machine
-    return table[:, heeded], (reward[0] + final[table] - final[:, None])[:, heeded]
-
-
 def _packed(targets: Ints, paid: Floats | Singles, U: int) -> Ints:
     """As the walk holds them."""
     width = targets.shape[1] + 1
@@ -69,12 +63,11 @@ def _packed(targets: Ints, paid: Floats | Singles, U: int) -> Ints:
 
 def _spelled(sample: Sample, scores: Floats, heeded: Bools) -> Words:
     """Shortest first, so that words read together end together."""
-    pairs = any(reading.less for reading in sample.readings)
-    words = [word for x in sample.readings for word in ((x.less, x.word) if pairs else (x.word,))]
-    code = np.cumsum(heeded) * heeded
-    coded = [code[np.frombuffer(word, np.uint8)] for word in words]
-    lengths, joined = np.array(list(map(np.count_nonzero, coded))).reshape(len(sample), -1), np.concatenate(coded)
+    labels, stops = sample.spelled()
+    coded, N = (np.cumsum(heeded) * heeded)[labels], len(sample)
+    lengths = np.diff(np.append(0, np.cumsum(coded > 0))[stops], prepend=0).reshape(-1, N)
     letters = np.zeros((*lengths.shape, lengths.max()), np.uint16)
-    letters[np.arange(lengths.max()) < lengths[..., None]] = joined[joined > 0]
+    letters[np.arange(lengths.max()) < lengths[..., None]] = coded[coded > 0]
+    letters, lengths = np.ascontiguousarray(letters[::-1].swapaxes(0, 1)), np.ascontiguousarray(lengths[::-1].T)
     order = np.argsort(lengths.sum(axis=1), kind="stable")
     return Words(letters[order], lengths[order], sample.weight[order], (sample.weight * scores)[order])

@@ -46,7 +46,7 @@ def separation(task: TaskLike, neutral: int | Sequence[int] | None = None) -> Se
         if (machine.next_state[states, label] != states).any() or machine.reward[states, label].any():
             raise InputError(f"label {label} is not neutral: it pays, or changes the machine's state")
 
-    gains = (machine.reward + machine.final[machine.next_state] - machine.final[:, None])[np.ix_(states, letters)]
+    gains = machine.tables.gains()[np.ix_(states, letters)]
     length, margin, same = _least_tests(next_state, gains, ROUNDING * setting.span)
     kind = same.argmax(axis=1)
     access: dict[int, Word] = {0: ()}

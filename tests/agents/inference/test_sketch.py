@@ -49,7 +49,7 @@ def test_a_leap_keeps_to_the_limit_on_states(far):
 
 def test_a_packed_machine_pays_its_final_rewards_as_it_goes():
     machine = RewardMachine(rounds().next_state, rounds().reward, [1, 0, 3, 0, -1, 0])
-    edges = sketch._packed(*sketch._edges(machine.tables, np.arange(5) > 0), 8).ravel()
+    edges = sketch._packed(machine.next_state[:, 1:], machine.tables.gains()[:, 1:], 8).ravel()
     words, totals = np.random.default_rng(0).integers(5, size=(50, 9)).tolist(), []
     for word in words:
         path = [0]
