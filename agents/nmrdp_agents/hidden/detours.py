@@ -35,7 +35,8 @@ def with_detour(
     prizes, letters = np.maximum(paid - np.median(paid), 0) * heeded, np.flatnonzero(heeded)
     if len(letters) < 2 or not prizes.any() or rng.random() > share_read(spelled):
         return machine
-    shares, top = prizes / prizes.sum(), setting.scaled_reward(setting.reward_range[1])
+    shares, base = prizes / prizes.sum(), machine.reward[:, 0, 0]
+    top = setting.scaled_reward(setting.reward_range[1]) - (base.max() - base[0])  # the best-paid pair must fit too
     boldness = max(setting.episodes - len(spelled), 0) / math.sqrt(setting.episodes)  # a find pays until the end
     for length, edge in enumerate(rng.choice(shares.size, LONGEST_STRING - 1, p=shares.ravel()), 1):
         at = u, paying = divmod(int(edge), len(heeded))

@@ -49,7 +49,8 @@ class MachinePosterior:
             self._search()
 
     def sample(self) -> MachineTables:
-        """In spans, base rewards included."""
+        """In spans, base rewards included. What every total has in common is spread over the steps. Preferences do
+        not show that, so there a step that no term pays gets `setting.centre`."""
         if self.likeliest is None:
             return MachineTables(
                 no_memory(self._setting.n_labels), np.zeros((1, 1, self._setting.n_labels)), np.zeros(1)
@@ -57,7 +58,8 @@ class MachinePosterior:
         fit = self.likeliest.draw(self._rng)
         fit = fit._replace(weights=self.unit * fit.weights)
         machine, others = fit.machine(), fit.by_factor(len(self.data.sample.covariates))[2]
-        return machine._replace(reward=machine.reward + self._base.by_pair(others)[:, None, None])
+        level = fit.intercept / self._setting.horizon if self._setting.feedback == "trajectory" else 0.0
+        return machine._replace(reward=machine.reward + level + self._base.by_pair(others)[:, None, None])
 
     @property
     def deviation(self) -> float:
@@ -80,8 +82,8 @@ class MachinePosterior:
             covariates = self._base.choose(likeliest.fit.by_factor(len(covariates))[2], errors)
         search = self._searched_on(Sample.of(self._readings, scores, L, covariates))
         best = search.hunch(self._heeded)
-        self.found, self.data = search.best, search.judge.near(best)
-        self.likeliest = Hypothesis(best, self.data, self.unit, self._verdicts)
+        self.found, self.data = search.best, search.judge.near(search.best)
+        self.likeliest = Hypothesis(best, search.judge.near(best), self.unit, self._verdicts)
         self._searched, self._surprises = len(scores), 0
         if self._verdicts:
             verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.past.words)))

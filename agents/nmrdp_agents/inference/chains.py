@@ -6,6 +6,9 @@ is held as one bit mask for each label, and a link is matched by one addition.
 
 A chain is some labels in turn, with gaps allowed. A label that `breaks` it sends it back to its beginning, or ends it
 for good if it is `anchored` at the start of the word. A label may always repeat the link before it.
+
+The masks follow every partial match at once, and a chain's table only one. So the masks may pass a word that the table
+does not: they screen chains, and it is the table that is then fitted.
 """
 
 import math
@@ -47,7 +50,7 @@ class Chain(NamedTuple):
 def likeliest_chain(
     sample: Sample, errors: Floats, heeded: Bools, steps: int, prior_weight: float, rng: np.random.Generator
 ) -> tuple[Chain, float]:
-    """Also returns the log odds that it pays. `errors` are in deviations of one score."""
+    """Also returns its evidence less the nats that name it. `errors` are in deviations of one score."""
     masks = _masks(*sample.spelled(), heeded)
     pulls = sample.weight * (errors - np.average(errors, weights=sample.weight))
     draws = rng.random((min(steps, MAX_STEPS), DRAWS))
@@ -73,16 +76,16 @@ def _walk(
     masks: Masks, letters: Ints, weight: Floats, pulls: Floats, prior_weight: float, draws: Floats
 ) -> tuple[Chain, float]:
     here = best = Chain(letters[:1].copy(), np.zeros(len(masks), np.bool_), False)
-    height, odds = -np.inf, -np.inf
+    height, gain = -np.inf, -np.inf
     for drawn in draws:
         trial = _changed(here, letters[int(drawn[0] * len(letters))], drawn)
         evidence = _evidence(_ends(masks, trial), weight, pulls)
         nats = len(trial.links) * math.log(2 * len(letters)) + trial.breaks.sum() * math.log(2)
-        if evidence - nats > odds:
-            best, odds = trial, evidence - nats
+        if evidence - nats > gain:
+            best, gain = trial, evidence - nats
         if evidence - prior_weight * nats > height + math.log(drawn[3]):
             here, height = trial, evidence - prior_weight * nats
-    return best, odds
+    return best, gain
 
 
 @kernel

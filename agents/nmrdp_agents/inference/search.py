@@ -66,15 +66,15 @@ class Search:
         self.polish((sketch(start, part, scores, heeded, self._max_states, far, self._rng),), self._polishing)
 
     def hunch(self, heeded: Bools) -> Fit:
-        """The best machine, and beside it the likeliest chain, if that is more likely than not to pay. The prior over
-        all machines asks for much more evidence, and only then does the chain become part of `best`."""
+        """The best machine, and beside it the likeliest chain, if that pays for its links and its term. Noise alone
+        sometimes does. The prior over all machines asks for much more, and only then is the chain part of `best`."""
         best, whole = self.best, self.judge.near(self.best)
         errors = whole.sample.mean - best.predict(whole.sample)
         deviation = max(whole.noise, NOISE_FLOOR, np.sqrt(np.mean(whole.sample.weight * errors**2)))
         steps = CLIMB * int(heeded.sum())
-        chain, odds = likeliest_chain(whole.sample, errors / deviation, heeded, steps, PRIOR_WEIGHT, self._rng)
+        chain, gain = likeliest_chain(whole.sample, errors / deviation, heeded, steps, PRIOR_WEIGHT, self._rng)
         trials = (_tidied([*best.factors, chain.table(repeats)]) for repeats in (True, False))
-        if odds <= 0 or not (both := [factors for factors in trials if size(factors) <= self._max_states]):
+        if gain <= 0 or not (both := [factors for factors in trials if size(factors) <= self._max_states]):
             return best
         hunch = self.consider(both)
         self.polish(hunch.factors, self._polishing)

@@ -9,6 +9,8 @@ import pytest
 from gym_nmrdp import RewardMachine, make_task
 from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.hidden.detours import with_detour
+from nmrdp_agents.hidden.machine_posterior import MachinePosterior
+from nmrdp_agents.protocol import Episode
 from nmrdp_baselines.experiment.knowledge import setting_of
 from nmrdp_baselines.experiment.terms import Terms
 
@@ -24,7 +26,8 @@ def sale(prize):
 def totals(machine, tried, word, setting=SETTING):
     """What the word is paid in each of many draws."""
     rng, spelled = np.random.default_rng(0), np.array([[*x, *[0] * (8 - len(x))] for x in tried], np.uint8)
-    machines = (with_detour(machine, spelled, 0.01, setting, HEEDED, rng) for _ in range(100))
+    heeded = np.arange(machine.next_state.shape[1]) > 0
+    machines = (with_detour(machine, spelled, 0.01, setting, heeded, rng) for _ in range(100))
     return {round(RewardMachine(x.next_state, x.reward[0], x.final).total(word), 6) for x in machines}
 
 
@@ -54,6 +57,28 @@ def test_less_is_hoped_for_near_the_top_of_the_range_and_the_end_of_the_run():
     assert totals(sale(1), sales_after(0), [1, 3, 2]) == {1}
     # The room of 0.5, times its share of the range, one label in 3, and the 3 episodes left over the root of all 4.
     assert totals(sale(0.5), sales_after(0), [1, 3, 2], replace(SETTING, episodes=4)) == {0.5, 0.625}
+
+
+@pytest.mark.parametrize("base", [[0, 0.5, 0], [0.5, 0, 0], [0, 0, 0.5]])
+def test_the_room_is_what_the_best_paid_pair_leaves_whatever_its_number(base):
+    """The room is 0.4, and a prize of 0.1 hopes for four fifths of it."""
+    machine = sale(0.1)._replace(reward=sale(0.1).reward + np.reshape(base, (3, 1, 1)))
+    paid = totals(machine, sales_after(0), [1, 3, 2])
+    assert {round(total - 3 * base[0], 6) for total in paid} == {0.1, 0.42}
+
+
+@pytest.mark.parametrize("feedback", ["trajectory", "step"])
+@pytest.mark.parametrize(("low", "usual", "prize", "hopeful"), [(-1, -1, 0.1, True), (0, 0.5, 0.5, False)])
+def test_the_room_counts_what_every_step_pays(feedback, low, usual, prize, hopeful):
+    rng = np.random.default_rng(0)
+    setting = replace(SETTING, reward_range=(low, low + 1), feedback=feedback)
+    posterior, still = MachinePosterior(setting, rng), np.zeros(setting.horizon + 1, int)
+    for word in rng.integers(4, size=(40, setting.horizon)):
+        rewards = usual + prize * (word == 2)
+        posterior.record(Episode(still, still[1:], word, rewards.sum(), rewards if feedback == "step" else None))
+    machine = posterior.sample()
+    assert machine.gains()[0] == pytest.approx(usual + prize * (np.arange(setting.n_labels) == 2), abs=0.01)
+    assert (np.ptp(list(totals(machine, [[0]], [3, 2], setting))) > 0.01) == hopeful
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -1,5 +1,6 @@
 """Faint rewards for long words."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -59,23 +60,44 @@ def test_only_the_first_heeded_labels_of_a_long_word_are_read():
     assert (chains._ends(masks, Chain(np.array([1, 2]), HEEDED, True)) > 0).tolist() == [True, False]
 
 
+def completes(word, chain):
+    """Whether its table comes to the last link."""
+    table = chain.table(repeats=False)
+    last = functools.reduce(lambda u, x: table[u, x], chain.links[:-1], 0)
+    states = itertools.accumulate(word, lambda u, x: table[u, x], initial=0)
+    return (last, chain.links[-1]) in zip(states, word, strict=False)
+
+
 @pytest.mark.parametrize("anchored", [False, True])
 @pytest.mark.parametrize("broken_by", [[], [4], [1], [2, 3, 5]])
 def test_its_table_takes_the_last_link_where_the_chain_is_first_complete(anchored, broken_by):
     chain = Chain(np.array([1, 2, 3]), np.isin(np.arange(L), broken_by), anchored)
-    table = chain.table(repeats=False)
-    last = table[table[0, 1], 2]
     for word in np.random.default_rng(0).integers(L, size=(200, 9)).tolist():
-        states = itertools.accumulate(word, lambda u, x: table[u, x], initial=0)
-        assert ((last, 3) in zip(states, word, strict=False)) == holds(word, chain)
+        assert completes(word, chain) == holds(word, chain)
 
 
-def test_a_faint_chain_is_found_and_noise_gives_none():
-    words, held, scores = noisy_scores(1.5, 600)
+def test_a_table_may_miss_a_match_that_overlaps_a_broken_one_and_finds_no_other():
+    rng, chain = np.random.default_rng(0), Chain(np.array([1, 2, 1, 3]), np.arange(L) == 2, False)
+    assert holds([1, 2, 1, 2, 1, 3], chain) and not completes([1, 2, 1, 2, 1, 3], chain)
+    for chain in (random_chain(rng) for _ in range(100)):
+        for word in rng.integers(L, size=(20, 12)).tolist():
+            assert completes(word, chain) == holds(word, chain) or (holds(word, chain) and not chain.anchored)
+
+
+def test_a_faint_chain_is_found():
+    words, _, scores = noisy_scores(1.5, 600)
     sample, rng = sample_of(list(map(Reading, words)), scores), np.random.default_rng(0)
-    chain, odds = likeliest_chain(sample, scores, HEEDED, 5000, 0.5, rng)
-    assert odds > 0 and chain.links.tolist() == SECRET.links.tolist()
-    assert likeliest_chain(sample, scores - 1.5 * held, HEEDED, 5000, 0.5, rng)[1] < 0
+    chain, gain = likeliest_chain(sample, scores, HEEDED, 5000, 0.5, rng)
+    assert gain > 0 and chain.links.tolist() == SECRET.links.tolist()
+
+
+def test_noise_seldom_gives_a_hunch():
+    false = 0
+    for rng in map(np.random.default_rng, range(20)):
+        readings = [Reading(word.tobytes()) for word in rng.integers(L, size=(300, 24), dtype=np.uint8)]
+        search = Search(Regression(sample_of(readings, rng.normal(size=300)), 1.0), 64, rng)
+        false += len(search.hunch(HEEDED).factors[0]) > 1
+    assert false <= 4
 
 
 def test_it_is_found_from_differences_of_words():
@@ -83,8 +105,8 @@ def test_it_is_found_from_differences_of_words():
     readings = [Reading(*pair, less_ends=True) for pair in zip(words[::2], words[1::2], strict=True)]
     differences = (scores[::2] - scores[1::2]) / np.sqrt(2)
     sample, rng = sample_of(readings, differences), np.random.default_rng(0)
-    chain, odds = likeliest_chain(sample, differences, HEEDED, 5000, 0.5, rng)
-    assert odds > 0 and np.mean([holds(word, chain) for word in words] == held) > 0.98
+    chain, gain = likeliest_chain(sample, differences, HEEDED, 5000, 0.5, rng)
+    assert gain > 0 and np.mean([holds(word, chain) for word in words] == held) > 0.98
 
 
 def test_a_hunch_predicts_what_the_best_machine_cannot_yet_afford_to():
