@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from gym_nmrdp.arrays import Bools, Floats, Ints
 from gym_nmrdp.kernels import kernel
+from nmrdp_agents.hidden.past import Spelled
 
 LONGEST_STRING = 4
 SLOTS = 2**18 - 5  # strings are counted by their hash
@@ -27,7 +28,7 @@ def _note(tally: Tally, states: Ints, word: Ints, stop: int, times: int) -> None
 
 
 @kernel
-def count_strings(tally: Tally, table: Ints, spelled: NDArray[np.uint8], heeded: Bools) -> None:
+def count_strings(tally: Tally, table: Ints, spelled: Spelled, heeded: Bools) -> None:
     word, states = np.empty(spelled.shape[1], np.int64), np.empty(spelled.shape[1], np.int64)
     for labels in spelled:
         state, length = 0, 0

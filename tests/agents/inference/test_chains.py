@@ -84,11 +84,12 @@ def test_a_table_may_miss_a_match_that_overlaps_a_broken_one_and_finds_no_other(
             assert completes(word, chain) == holds(word, chain) or (holds(word, chain) and not chain.anchored)
 
 
-def test_a_faint_chain_is_found():
-    words, _, scores = noisy_scores(1.5, 600)
+def test_a_faint_chain_is_found_and_the_same_noise_without_it_gives_none():
+    words, held, scores = noisy_scores(1.5, 600)
     sample, rng = sample_of(list(map(Reading, words)), scores), np.random.default_rng(0)
     chain, gain = likeliest_chain(sample, scores, HEEDED, 5000, 0.5, rng)
     assert gain > 0 and chain.links.tolist() == SECRET.links.tolist()
+    assert likeliest_chain(sample, scores - 1.5 * held, HEEDED, 5000, 0.5, rng)[1] < 0
 
 
 def test_noise_seldom_gives_a_hunch():
