@@ -15,12 +15,11 @@ from nmrdp_agents.inference.evidence import Fit, Regression
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.sample import Reading, Sample
 from nmrdp_agents.inference.search import WORKING_WORDS, Search
-from nmrdp_agents.inference.sketch import FAR
 from nmrdp_agents.protocol import Episode, Setting, no_memory
 
 MAX_STATES = 64
 GROWTH = 0.25  # the search is run again when the data has grown by this share, or by far less after surprises
-ROUNDS, EPISODES_A_ROUND = 3, 50  # a search may take so many rounds, and more for the episodes since the last
+ROUNDS, EPISODES_A_ROUND = 3, 10  # a search may take so many rounds, and at first one more for so many episodes
 
 
 class MachinePosterior:
@@ -83,7 +82,8 @@ class MachinePosterior:
         search = self._searched_on(Sample.of(self._readings, scores, L, covariates))
         best = search.hunch(self._heeded)
         self.found, self.data = search.best, search.judge.near(search.best)
-        self.likeliest = Hypothesis(best, search.judge.near(best), self.unit, self._verdicts)
+        around = self.data if best is self.found else search.judge.near(best)
+        self.likeliest = Hypothesis(best, around, self.unit, self._verdicts)
         self._searched, self._surprises = len(scores), 0
         if self._verdicts:
             verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.past.words)))
@@ -95,14 +95,15 @@ class MachinePosterior:
             self.past.surplus = array("d", np.maximum(surplus, 0))
 
     def _searched_on(self, sample: Sample) -> Search:
-        """Climbs and leaps in turn, until all is explained or the rounds are spent. A leap sees only a part of a large
-        sample, and its rough machine then seldom beats one that was fitted to all of it. So leaps grow rare, the
-        far ones last."""
+        """Climbs and leaps, until all is explained or the rounds are spent. A climb sees only a part of a large sample,
+        so leaps take over as it grows. A find pays until the run ends, so early episodes buy the most rounds."""
         judge = Logistic(sample) if self._verdicts else Regression(sample, self._setting.total_noise)
         search = Search(judge, MAX_STATES, self._rng, [self.found.factors] if self.found else [])
-        for turn in range(ROUNDS + (self._episodes[-1] - self._episodes[self._searched]) // EPISODES_A_ROUND):
-            if turn % 2 and (wanted := self._rng.random() * len(sample)) < FAR * WORKING_WORDS:
-                search.leap(self._heeded, far=wanted >= WORKING_WORDS)
+        left = max(1 - len(self.past.words) / self._setting.episodes, 0)
+        since = self._episodes[-1] - self._episodes[self._searched]
+        for turn in range(ROUNDS + int(left**3 * since / EPISODES_A_ROUND)):
+            if turn and self._rng.random() * (len(sample) + WORKING_WORDS) < len(sample):
+                search.leap(self._heeded)
             else:
                 search.climb()
             if search.explained:

@@ -12,10 +12,11 @@ from nmrdp_agents.inference.chains import likeliest_chain
 from nmrdp_agents.inference.evidence import Fit, Regression
 from nmrdp_agents.inference.factors import Factors, description, n_features, product, size
 from nmrdp_agents.inference.logistic import Logistic
-from nmrdp_agents.inference.sketch import FAR, sketch
+from nmrdp_agents.inference.sketch import sketch
 from nmrdp_agents.inference.stepwise import NOISE_FLOOR
 
 WORKING_WORDS = 400  # a larger sample is searched in parts of this size, and the finds are judged on all of it
+SKETCHED_WORDS = 4000  # the same for a leap, which gives up most changes after a few words, and so can afford more
 FINALISTS = 4  # of a walk on a part
 CLIMB = 1000  # steps
 HEADROOM = 4  # to see whether `max_states` is in the way, machines up to this many times as large are tried
@@ -56,14 +57,14 @@ class Search:
         self.anneal(self.best.factors, CLIMB)
         self.polish(self.best.factors, self._polishing)
 
-    def leap(self, heeded: Bools, far: bool = False) -> None:
+    def leap(self, heeded: Bools) -> None:
         """Polishes a `sketch` from the best machine. What lengths and covariates pay is taken off the scores first."""
         best, own = self.best, n_features(self.best.factors)
-        part = self._informative_part(self.judge.near(best), WORKING_WORDS * (FAR if far else 1))
+        part = self._informative_part(self.judge.near(best), SKETCHED_WORDS)
         apart = (best.terms >= own) | (best.terms == own - len(heeded) - 1)  # the second is the length
         scores = part.sample.mean - best._replace(weights=best.weights * apart).predict(part.sample)
         start = best._replace(weights=best.weights * ~apart).machine()
-        self.polish((sketch(start, part, scores, heeded, self._max_states, far, self._rng),), self._polishing)
+        self.polish((sketch(start, part, scores, heeded, self._max_states, self._rng),), self._polishing // FINALISTS)
 
     def hunch(self, heeded: Bools) -> Fit:
         """The best machine, and beside it the likeliest chain, if that pays for its links and its term. Noise alone

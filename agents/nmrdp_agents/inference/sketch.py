@@ -1,11 +1,11 @@
 """A rough machine from a long, hot walk that carries its rewards along in place of fitting them.
 
 A step then only rereads the words that use a changed edge, and is about a hundred times as fast as one of `search`.
-That buys what a short walk cannot afford. Edges are cheap at first, so the machine grows loose and full of spare
-states, and may melt altogether. Edges then grow dear, and those stay that explain the scores.
+That buys what a short walk cannot afford. It starts at a random heat. In a hot one edges are cheap and the scores count
+for little, so the machine grows loose and full of spare states, and may melt altogether. Edges then grow dear, and
+those stay that explain the scores. A cold one only mends the machine.
 
-A far sketch reads more words and is colder, so that a machine with many edges can hold together. Half of them leave
-the loose stage to a `relaxation`.
+It reads all the words that it is given, since a small part of them soon bears out any machine that is nearly right.
 """
 
 import math
@@ -16,43 +16,38 @@ from gym_nmrdp.arrays import Bools, Floats, Ints
 from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.inference.evidence import Regression
 from nmrdp_agents.inference.moves import renumbered
-from nmrdp_agents.inference.relaxation import Singles, relaxed
 from nmrdp_agents.inference.sample import Sample
 from nmrdp_agents.inference.sketch_walk import DRAWS, PAY, TARGET, UNITS, Scoring, Words, walk
 
 STEPS = 100_000
-EVIDENCE_NATS = 320.0  # what explaining all the scores is worth
-EDGE_NATS = 0.5, 3.0  # an edge that is not a loop costs something between these at first, and the most at last
+EVIDENCE_NATS, FEWEST_WORDS = 0.8, 400  # what explaining the scores is worth at last, for each of at least so many
+EDGE_NATS = 3.0  # what an edge that is not a loop then costs
+HOTTEST = 0.2  # the scores count for at least this share of that at first, and an edge costs the share's square
 LEAST_NOISE = 0.05  # of the scores' deviation: a finer fit is left to the search
-STAGES = 32  # in which that price rises
-FAR = 3  # a far sketch has so many times the words, and they are worth so many times as much
+STAGES = 32  # in which it cools
 
 
 def sketch(
-    start: MachineTables, data: Regression, scores: Floats, heeded: Bools, U: int, far: bool, rng: np.random.Generator
+    start: MachineTables, data: Regression, scores: Floats, heeded: Bools, U: int, rng: np.random.Generator
 ) -> Ints:
     """Transitions of up to U states that explain `scores`, one for each reading of `data`. Labels that are not
     `heeded` loop."""
-    sample, own = data.sample, (start.next_state[:, heeded], start.gains()[:, heeded])
-    edges, steps = _packed(*own, U), STEPS
+    sample, edges = data.sample, _packed(start.next_state[:, heeded], start.gains()[:, heeded], U)
     scores = scores - sample.weight @ scores / data.count
     squares = float(sample.weight @ scores**2 + sample.scatter.sum())
     least = max(data.noise**2 * data.count, LEAST_NOISE**2 * squares)
     if squares > least:
-        words, first_price = _spelled(sample, scores, heeded), math.exp(rng.uniform(*np.log(EDGE_NATS)))
-        if far and rng.random() < 0.5:
-            edges = _packed(*relaxed(*own, words, math.sqrt(least / data.count), U // 2, rng), U)
-            first_price, steps = EDGE_NATS[1], STEPS // FAR
-        evidence = min(EVIDENCE_NATS * (FAR if far else 1) / math.log(squares / least), data.count / 2)
-        for price in np.geomspace(first_price, EDGE_NATS[1], STAGES):
-            draws = rng.random((steps // STAGES, DRAWS), np.float32)
-            walk(edges.ravel(), U, words, Scoring(data.count, squares, least, evidence, price), draws)
+        words, worth = _spelled(sample, scores, heeded), EVIDENCE_NATS * max(len(sample), FEWEST_WORDS)
+        evidence = min(worth / math.log(squares / least), data.count / 2)
+        for cold in np.geomspace(HOTTEST ** rng.random(), 1, STAGES):
+            scoring = Scoring(data.count, squares, least, evidence * cold, EDGE_NATS * cold**2)
+            walk(edges.ravel(), U, words, scoring, rng.random((STEPS // STAGES, DRAWS), np.float32))
     table = np.arange(U).repeat(len(heeded)).reshape(U, -1)
     table[:, heeded] = (edges[:, 1:] & TARGET) // edges.shape[1]
     return renumbered(table, 0)
 
 
-def _packed(targets: Ints, paid: Floats | Singles, U: int) -> Ints:
+def _packed(targets: Ints, paid: Floats, U: int) -> Ints:
     """As the walk holds them."""
     width = targets.shape[1] + 1
     edges: Ints = np.arange(U).repeat(width).reshape(U, width) * width
