@@ -121,7 +121,6 @@ ABLATIONS = {
     "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0), "milestones"),
     "sums of machines": (_setting(moves, "goal", _no_machine), "product", "workshop"),
     "leaps": (_setting(search.Search, "leap", lambda own, heeded: own.climb()), "stages", "guarded"),
-    "hunches": (_setting(search.Search, "hunch", lambda own, heeded: own.best), "blocks", "expedition"),
     "detours": (_setting(machine_psrl, "with_detour", lambda machine, *_: machine), "foundry", "barter"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
     "shortcuts": (_without_shortcuts,),  # `long_ablation` has the tasks of these three

@@ -40,10 +40,10 @@ class MachinePSRL:
         """The likeliest machine, in the task's units. Totals do not say on which step a reward is paid, so it may
         pay at other times than the true one. Preferences do not fix a shift of all totals, nor with no noise their
         scale. Rewards that depend on more than the labels are left out."""
-        found, setting = self.posterior.found, self._setting
-        if found is None:
+        likeliest, setting = self.posterior.likeliest, self._setting
+        if likeliest is None:
             return None
-        table, edges, final = readable_machine(found, self.posterior.data)
+        table, edges, final = readable_machine(likeliest.fit, self.posterior.data)
         unit = self.posterior.unit * setting.span
         return RewardMachine(table, edges[0] * unit + setting.centre, final * unit)
 

@@ -11,7 +11,7 @@ from nmrdp_agents.hidden.base_terms import BaseTerms
 from nmrdp_agents.hidden.hypothesis import Hypothesis
 from nmrdp_agents.hidden.observations import SURPRISE_DEVIATIONS, Observation, observations
 from nmrdp_agents.hidden.past import Past
-from nmrdp_agents.inference.evidence import Fit, Regression
+from nmrdp_agents.inference.evidence import Regression
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.sample import Reading, Sample
 from nmrdp_agents.inference.search import WORKING_WORDS, Search
@@ -24,8 +24,7 @@ ROUNDS, EPISODES_A_ROUND = 3, 10  # a search may take so many rounds, and at fir
 
 class MachinePosterior:
     """A verdict alone does not rank an episode, so in `past` each search adds to it the total that the best machine
-    predicts. `data` is what the latest search was given, and `found` its best machine, to which `likeliest` may add a
-    hunch. `unit` is in spans."""
+    predicts. `data` is what the latest search was given. `unit` is in spans."""
 
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         self._setting, self._rng, self._verdicts = setting, rng, setting.feedback == "preference"
@@ -34,7 +33,6 @@ class MachinePosterior:
         self._readings, self._scores = list[Reading](), list[float]()
         self._base = BaseTerms(setting)
         self.likeliest: Hypothesis | None = None
-        self.found: Fit | None = None
         self._before: Episode | None = None
         self._searched, self._surprises = 0, 0
         self._heeded = heeded_labels(setting)
@@ -80,10 +78,8 @@ class MachinePosterior:
             errors = scores - (expit(expected) if self._verdicts else expected)
             covariates = self._base.choose(likeliest.fit.by_factor(len(covariates))[2], errors)
         search = self._searched_on(Sample.of(self._readings, scores, L, covariates))
-        best = search.hunch(self._heeded)
-        self.found, self.data = search.best, search.judge.near(search.best)
-        around = self.data if best is self.found else search.judge.near(best)
-        self.likeliest = Hypothesis(best, around, self.unit, self._verdicts)
+        best, self.data = search.best, search.judge.near(search.best)
+        self.likeliest = Hypothesis(best, self.data, self.unit, self._verdicts)
         self._searched, self._surprises = len(scores), 0
         if self._verdicts:
             verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.past.words)))
@@ -98,7 +94,7 @@ class MachinePosterior:
         """Climbs and leaps, until all is explained or the rounds are spent. A climb sees only a part of a large sample,
         so leaps take over as it grows. A find pays until the run ends, so early episodes buy the most rounds."""
         judge = Logistic(sample) if self._verdicts else Regression(sample, self._setting.total_noise)
-        search = Search(judge, MAX_STATES, self._rng, [self.found.factors] if self.found else [])
+        search = Search(judge, MAX_STATES, self._rng, [self.likeliest.fit.factors] if self.likeliest else [])
         left = max(1 - len(self.past.words) / self._setting.episodes, 0)
         since = self._episodes[-1] - self._episodes[self._searched]
         for turn in range(ROUNDS + int(left**3 * since / EPISODES_A_ROUND)):

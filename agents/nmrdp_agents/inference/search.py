@@ -8,7 +8,6 @@ import numpy as np
 
 from gym_nmrdp.arrays import Bools, Floats, Ints
 from nmrdp_agents.inference import moves
-from nmrdp_agents.inference.chains import likeliest_chain
 from nmrdp_agents.inference.evidence import Fit, Regression
 from nmrdp_agents.inference.factors import Factors, description, n_features, product, size
 from nmrdp_agents.inference.logistic import Logistic
@@ -65,21 +64,6 @@ class Search:
         scores = part.sample.mean - best._replace(weights=best.weights * apart).predict(part.sample)
         start = best._replace(weights=best.weights * ~apart).machine()
         self.polish((sketch(start, part, scores, heeded, self._max_states, self._rng),), self._polishing // FINALISTS)
-
-    def hunch(self, heeded: Bools) -> Fit:
-        """The best machine, and beside it the likeliest chain, if that pays for its links and its term. Noise alone
-        sometimes does. The prior over all machines asks for much more, and only then is the chain part of `best`."""
-        best, whole = self.best, self.judge.near(self.best)
-        errors = whole.sample.mean - best.predict(whole.sample)
-        deviation = max(whole.noise, NOISE_FLOOR, np.sqrt(np.mean(whole.sample.weight * errors**2)))
-        steps = CLIMB * int(heeded.sum())
-        chain, gain = likeliest_chain(whole.sample, errors / deviation, heeded, steps, PRIOR_WEIGHT, self._rng)
-        trials = (_tidied([*best.factors, chain.table(repeats)]) for repeats in (True, False))
-        if gain <= 0 or not (both := [factors for factors in trials if size(factors) <= self._max_states]):
-            return best
-        hunch = self.consider(both)
-        self.polish(hunch.factors, self._polishing)
-        return max(self.best, hunch, key=lambda fit: fit.evidence)
 
     def anneal(self, start: Factors, steps: int) -> None:
         part = self._informative_part(self.judge.near(self.best), WORKING_WORDS)
