@@ -124,7 +124,7 @@ ABLATIONS = {
     "detours": (_setting(machine_psrl, "with_detour", lambda machine, *_: machine), "foundry", "barter"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
     "shortcuts": (_without_shortcuts,),  # `long_ablation` has the tasks of these three
-    "leaps on all words": (_setting(search, "SKETCHED_WORDS", search.WORKING_WORDS),),
+    "leaps on many words": (_setting(search, "SKETCHED_WORDS", search.WORKING_WORDS),),
     "surpluses": (_setting(machine_posterior, "SURPRISE_DEVIATIONS", np.inf),),
 }
 
@@ -150,8 +150,9 @@ def ablation(seeds: int = 6) -> None:
 
 def long_ablation() -> None:
     """These three are meant for lasting gaps, which weigh more in a longer run."""
-    runs = [(f"{make.__name__} {seed}", 5000, 0) for make in families.LATER[:16] for seed in range(3)]
-    _print_ablation({"surpluses": runs, **dict.fromkeys(("far leaps", "shortcuts"), runs[len(runs) // 2 :])})
+    runs = [(f"{make.__name__} {seed}", 5000, 0) for make in families.LATER for seed in range(3)]
+    dense = [each for each in runs if each[0].startswith(("ovens", "tennis", "sorting", "bazaar"))]
+    _print_ablation({"shortcuts": runs[24:48], "leaps on many words": dense, "surpluses": runs[:48]})
 
 
 def _print_ablation(trials: dict[str, list[tuple[str, int, int]]]) -> None:

@@ -63,7 +63,7 @@ class Search:
         apart = (best.terms >= own) | (best.terms == own - len(heeded) - 1)  # the second is the length
         scores = part.sample.mean - best._replace(weights=best.weights * apart).predict(part.sample)
         start = best._replace(weights=best.weights * ~apart).machine()
-        self.polish((sketch(start, part, scores, heeded, self._max_states, self._rng),), self._polishing // FINALISTS)
+        self.polish((sketch(start, part, scores, heeded, self._max_states, self._rng),), self._polishing // 4)
 
     def anneal(self, start: Factors, steps: int) -> None:
         part = self._informative_part(self.judge.near(self.best), WORKING_WORDS)

@@ -1,11 +1,11 @@
 """A rough machine from a long, hot walk that carries its rewards along in place of fitting them.
 
 A step then only rereads the words that use a changed edge, and is about a hundred times as fast as one of `search`.
-That buys what a short walk cannot afford. It starts at a random heat. In a hot one edges are cheap and the scores count
-for little, so the machine grows loose and full of spare states, and may melt altogether. Edges then grow dear, and
-those stay that explain the scores. A cold one only mends the machine.
+That buys what a short walk cannot afford. Edges are cheap at first, so the machine grows loose and full of spare
+states, and may melt altogether. Edges then grow dear, and those stay that explain the scores.
 
-It reads all the words that it is given, since a small part of them soon bears out any machine that is nearly right.
+More words make the walk colder, so that a machine with many edges holds together. They cost little time, since most
+changes are given up after a few of them.
 """
 
 import math
@@ -19,12 +19,11 @@ from nmrdp_agents.inference.moves import renumbered
 from nmrdp_agents.inference.sample import Sample
 from nmrdp_agents.inference.sketch_walk import DRAWS, PAY, TARGET, UNITS, Scoring, Words, walk
 
-STEPS = 100_000
-EVIDENCE_NATS, FEWEST_WORDS = 0.8, 400  # what explaining the scores is worth at last, for each of at least so many
-EDGE_NATS = 3.0  # what an edge that is not a loop then costs
-HOTTEST = 0.2  # the scores count for at least this share of that at first, and an edge costs the share's square
+STEPS = 50_000
+EVIDENCE_NATS, FEWEST_WORDS = 0.8, 400  # what explaining the scores is worth, for each of at least so many
+EDGE_NATS = 0.25, 3.0  # an edge that is not a loop costs something between these at first, and the most at last
 LEAST_NOISE = 0.05  # of the scores' deviation: a finer fit is left to the search
-STAGES = 32  # in which it cools
+STAGES = 32  # in which that price rises
 
 
 def sketch(
@@ -39,9 +38,9 @@ def sketch(
     if squares > least:
         words, worth = _spelled(sample, scores, heeded), EVIDENCE_NATS * max(len(sample), FEWEST_WORDS)
         evidence = min(worth / math.log(squares / least), data.count / 2)
-        for cold in np.geomspace(HOTTEST ** rng.random(), 1, STAGES):
-            scoring = Scoring(data.count, squares, least, evidence * cold, EDGE_NATS * cold**2)
-            walk(edges.ravel(), U, words, scoring, rng.random((STEPS // STAGES, DRAWS), np.float32))
+        for price in np.geomspace(math.exp(rng.uniform(*np.log(EDGE_NATS))), EDGE_NATS[1], STAGES):
+            draws = rng.random((STEPS // STAGES, DRAWS), np.float32)
+            walk(edges.ravel(), U, words, Scoring(data.count, squares, least, evidence, price), draws)
     table = np.arange(U).repeat(len(heeded)).reshape(U, -1)
     table[:, heeded] = (edges[:, 1:] & TARGET) // edges.shape[1]
     return renumbered(table, 0)

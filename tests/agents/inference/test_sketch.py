@@ -6,6 +6,7 @@ import pytest
 from gym_nmrdp import RewardMachine
 from nmrdp_agents.inference import sketch, sketch_walk
 from nmrdp_agents.inference.evidence import Regression
+from nmrdp_agents.inference.moves import renumbered
 from nmrdp_agents.inference.sample import Reading, Sample
 from nmrdp_agents.inference.search import Search
 
@@ -33,6 +34,21 @@ def test_leaps_alone_find_a_machine_from_noisy_totals_or_their_differences(compa
     search._polishing = 0
     assert search.best.error > 0.5
     for _ in range(6):
+        search.leap(np.arange(5) > 0)
+    assert search.best.error < 0.11
+
+
+def test_leaps_mend_a_large_machine_that_is_a_few_edges_short():
+    """Every label but 0 leads to a random one of 40 states. With only 400 of the words they would gain nothing."""
+    rng = np.random.default_rng(0)
+    table = np.column_stack([np.arange(40), rng.integers(40, size=(40, 4))])
+    true = RewardMachine(table, (rng.random(table.shape) < 0.05) * (np.arange(5) > 0)).minimised()
+    wrong = true.next_state.copy()
+    wrong[-6:, 1] = np.arange(true.n_states)[-6:]
+    search = Search(scored(true, False, 3000, rng), 64, rng, [(renumbered(wrong, 0),)])
+    search._polishing = 0
+    assert search.best.error > 0.3
+    for _ in range(4):
         search.leap(np.arange(5) > 0)
     assert search.best.error < 0.11
 
