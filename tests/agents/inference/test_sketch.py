@@ -27,15 +27,20 @@ def scored(machine, compared, count, rng):
     return Regression(Sample.of(readings, scores + 0.1 * rng.standard_normal(count), 5), 0.1)
 
 
+def error_after_leaps(search, count):
+    """With no polishing, so that any gain is the sketch's."""
+    search._polishing = 0
+    for _ in range(count):
+        search.leap(np.arange(5) > 0)
+    return search.best.error
+
+
 @pytest.mark.parametrize("compared", [False, True])
 def test_leaps_alone_find_a_machine_from_noisy_totals_or_their_differences(compared):
     rng = np.random.default_rng(0)
     search = Search(scored(rounds(), compared, 300, rng), 32, rng)
-    search._polishing = 0
     assert search.best.error > 0.5
-    for _ in range(6):
-        search.leap(np.arange(5) > 0)
-    assert search.best.error < 0.11
+    assert error_after_leaps(search, 6) < 0.11
 
 
 def test_leaps_mend_a_large_machine_that_is_a_few_edges_short():
@@ -46,11 +51,8 @@ def test_leaps_mend_a_large_machine_that_is_a_few_edges_short():
     wrong = true.next_state.copy()
     wrong[-6:, 1] = np.arange(true.n_states)[-6:]
     search = Search(scored(true, False, 3000, rng), 64, rng, [(renumbered(wrong, 0),)])
-    search._polishing = 0
     assert search.best.error > 0.3
-    for _ in range(4):
-        search.leap(np.arange(5) > 0)
-    assert search.best.error < 0.11
+    assert error_after_leaps(search, 4) < 0.11
 
 
 def test_a_leap_keeps_to_the_limit_on_states():
