@@ -13,13 +13,13 @@ from nmrdp_agents.hidden.observations import SURPRISE_DEVIATIONS, Observation, o
 from nmrdp_agents.hidden.past import Past
 from nmrdp_agents.inference.evidence import Regression
 from nmrdp_agents.inference.logistic import Logistic
-from nmrdp_agents.inference.sample import Reading, Sample
-from nmrdp_agents.inference.search import WORKING_WORDS, Search
+from nmrdp_agents.inference.sample import WORKING_WORDS, Reading, Sample
+from nmrdp_agents.inference.search import Search
 from nmrdp_agents.protocol import Episode, Setting, no_memory
 
 MAX_STATES = 64
 GROWTH = 0.25  # the search is run again when the data has grown by this share, or by far less after surprises
-ROUNDS, EPISODES_A_ROUND = 3, 20  # a search may take so many rounds, and at first one more for so many episodes
+ROUNDS, EPISODES_A_ROUND = 6, 8  # a search may take so many rounds, and at first one more for so many episodes
 
 
 class MachinePosterior:
@@ -98,7 +98,7 @@ class MachinePosterior:
         left = max(1 - len(self.past.words) / self._setting.episodes, 0)
         since = self._episodes[-1] - self._episodes[self._searched]
         for turn in range(ROUNDS + int(left * since / EPISODES_A_ROUND)):
-            if turn and self._rng.random() * (len(sample) + WORKING_WORDS) < len(sample):
+            if turn and self._rng.random() > (WORKING_WORDS / (len(sample) + WORKING_WORDS)) ** 2:
                 search.leap(self._heeded)
             else:
                 search.climb()

@@ -13,6 +13,7 @@ from gym_nmrdp.kernels import kernel
 from nmrdp_agents.inference.factors import Factors, product
 
 MAX_LABELS = 256  # a word is held as bytes
+WORKING_WORDS = 400  # a larger sample is searched in parts of this size, and the finds are judged on all of it
 
 Counts = NDArray[np.int32]
 Runs = tuple[NDArray[np.uint32], NDArray[np.uint8], NDArray[np.uint32], Counts]

@@ -11,11 +11,11 @@ from nmrdp_agents.inference import moves
 from nmrdp_agents.inference.evidence import Fit, Regression
 from nmrdp_agents.inference.factors import Factors, description, n_features, product, size
 from nmrdp_agents.inference.logistic import Logistic
+from nmrdp_agents.inference.sample import WORKING_WORDS
 from nmrdp_agents.inference.sketch import sketch
 from nmrdp_agents.inference.stepwise import NOISE_FLOOR
 
-WORKING_WORDS = 400  # a larger sample is searched in parts of this size, and the finds are judged on all of it
-SKETCHED_WORDS = 4000  # the same for a leap, which gives up most changes after a few words, and so can afford more
+SKETCHED_WORDS = 4000  # a leap gives up most changes after a few words, and so can afford a part of this size
 FINALISTS = 4  # of a walk on a part
 CLIMB = 1000  # steps
 HEADROOM = 4  # to see whether `max_states` is in the way, machines up to this many times as large are tried
@@ -57,13 +57,13 @@ class Search:
         self.polish(self.best.factors, self._polishing)
 
     def leap(self, heeded: Bools) -> None:
-        """Polishes a `sketch` from the best machine. What lengths and covariates pay is taken off the scores first."""
+        """Considers a `sketch` from the best machine. What lengths and covariates pay is taken off the scores first."""
         best, own = self.best, n_features(self.best.factors)
         part = self._informative_part(self.judge.near(best), SKETCHED_WORDS)
         apart = (best.terms >= own) | (best.terms == own - len(heeded) - 1)  # the second is the length
         scores = part.sample.mean - best._replace(weights=best.weights * apart).predict(part.sample)
         start = best._replace(weights=best.weights * ~apart).machine()
-        self.polish((sketch(start, part, scores, heeded, self._max_states, self._rng),), self._polishing // 4)
+        self.consider([(sketch(start, part, scores, heeded, self._max_states, self._rng),)])
 
     def anneal(self, start: Factors, steps: int) -> None:
         part = self._informative_part(self.judge.near(self.best), WORKING_WORDS)

@@ -15,15 +15,16 @@ import numpy as np
 from gym_nmrdp.arrays import Bools, Floats, Ints
 from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.inference.evidence import Regression
+from nmrdp_agents.inference.hints import hints
 from nmrdp_agents.inference.moves import renumbered
-from nmrdp_agents.inference.sample import Sample
+from nmrdp_agents.inference.sample import WORKING_WORDS, Sample
 from nmrdp_agents.inference.sketch_walk import DRAWS, PAY, TARGET, UNITS, Scoring, Words, walk
 
-STEPS = 50_000
-EVIDENCE_NATS, FEWEST_WORDS = 0.8, 400  # what explaining the scores is worth, for each of at least so many
+STEPS = 12_000  # at random, besides those that are hinted
+EVIDENCE_NATS = 0.8  # what explaining the scores is worth, for each word. A small sample counts as WORKING_WORDS
 EDGE_NATS = 0.25, 3.0  # an edge that is not a loop costs something between these at first, and the most at last
 LEAST_NOISE = 0.05  # of the scores' deviation: a finer fit is left to the search
-STAGES = 32  # in which that price rises
+STAGES = 16  # in which that price rises. Each begins with new hints
 
 
 def sketch(
@@ -36,11 +37,15 @@ def sketch(
     squares = float(sample.weight @ scores**2 + sample.scatter.sum())
     least = max(data.noise**2 * data.count, LEAST_NOISE**2 * squares)
     if squares > least:
-        words, worth = _spelled(sample, scores, heeded), EVIDENCE_NATS * max(len(sample), FEWEST_WORDS)
+        words, worth = _spelled(sample, scores, heeded), EVIDENCE_NATS * max(len(sample), WORKING_WORDS)
         evidence = min(worth / math.log(squares / least), data.count / 2)
-        for price in np.geomspace(math.exp(rng.uniform(*np.log(EDGE_NATS))), EDGE_NATS[1], STAGES):
-            draws = rng.random((STEPS // STAGES, DRAWS), np.float32)
-            walk(edges.ravel(), U, words, Scoring(data.count, squares, least, evidence, price), draws)
+        hinted = np.zeros((0, 3), np.int64)
+        for stage, price in enumerate(np.geomspace(math.exp(rng.uniform(*np.log(EDGE_NATS))), EDGE_NATS[1], STAGES), 1):
+            scoring = Scoring(data.count, squares, least, evidence, price)
+            draws = rng.random((len(hinted) + STEPS // STAGES, DRAWS), np.float32)
+            totals = walk(edges.ravel(), U, words, scoring, draws, hinted)
+            if stage < STAGES:
+                hinted = hints(edges, totals, words, scoring, rng.permutation(len(sample))[:WORKING_WORDS])
     table = np.arange(U).repeat(len(heeded)).reshape(U, -1)
     table[:, heeded] = (edges[:, 1:] & TARGET) // edges.shape[1]
     return renumbered(table, 0)
