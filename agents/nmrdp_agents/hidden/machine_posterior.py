@@ -91,17 +91,19 @@ class MachinePosterior:
             self.past.surplus = array("d", np.maximum(surplus, 0))
 
     def _searched_on(self, sample: Sample) -> Search:
-        """Climbs and leaps, until all is explained or the rounds are spent. A climb sees only a part of a large sample,
-        so leaps take over as it grows. A find pays until the run ends, so early episodes buy the most rounds."""
+        """Climbs and leaps, until the rounds are spent, or all is explained and one more gains nothing: a few wrong
+        edges can hide in the noise. A climb sees only a part of a large sample, so leaps take over as it grows. A find
+        pays until the run ends, so early episodes buy the most rounds."""
         judge = Logistic(sample) if self._verdicts else Regression(sample, self._setting.total_noise)
         search = Search(judge, MAX_STATES, self._rng, [self.likeliest.fit.factors] if self.likeliest else [])
         left = max(1 - len(self.past.words) / self._setting.episodes, 0)
         since = self._episodes[-1] - self._episodes[self._searched]
         for turn in range(ROUNDS + int(left * since / EPISODES_A_ROUND)):
+            before = search.best
             if turn and self._rng.random() > (WORKING_WORDS / (len(sample) + WORKING_WORDS)) ** 2:
                 search.leap(self._heeded)
             else:
                 search.climb()
-            if search.explained:
+            if turn and search.best is before and search.explained:
                 break
         return search
