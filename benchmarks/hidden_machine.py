@@ -12,7 +12,7 @@ from common import ROOT, check, in_parallel, print_table, run_parts
 from gym_nmrdp import make_task
 from nmrdp_agents import fit_machine, machine_psrl
 from nmrdp_agents.hidden import base_terms, conjectures, machine_posterior
-from nmrdp_agents.inference import moves, search
+from nmrdp_agents.inference import moves, search, sketch
 from nmrdp_baselines import run
 
 sys.path.append(str(ROOT / "tests"))
@@ -101,6 +101,14 @@ def _without_shortcuts():
         yield
 
 
+@contextmanager
+def _without_hints():
+    """With more random steps, so that a leap takes at least as long."""
+    none = patch.object(sketch, "hints", lambda *_: np.zeros((0, 3), np.int64))
+    with none, patch.object(sketch, "STEPS", 2 * sketch.STEPS):
+        yield
+
+
 def _all_toured(own: conjectures.Conjectures) -> list[np.ndarray]:
     return np.split(own._rng.permutation(own._letters), [0])
 
@@ -123,7 +131,8 @@ ABLATIONS = {
     "leaps": (_setting(search.Search, "leap", lambda own, heeded: own.climb()), "stages", "guarded"),
     "detours": (_setting(machine_psrl, "with_detour", lambda machine, *_: machine), "foundry", "barter"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
-    "shortcuts": (_without_shortcuts,),  # `long_ablation` has the tasks of these three
+    "shortcuts": (_without_shortcuts,),  # `long_ablation` has the tasks of these four
+    "hints": (_without_hints,),
     "leaps on many words": (_setting(search, "SKETCHED_WORDS", search.WORKING_WORDS),),
     "surpluses": (_setting(machine_posterior, "SURPRISE_DEVIATIONS", np.inf),),
 }
@@ -149,10 +158,10 @@ def ablation(seeds: int = 6) -> None:
 
 
 def long_ablation() -> None:
-    """These three are meant for lasting gaps, which weigh more in a longer run."""
+    """These four are meant for lasting gaps, which weigh more in a longer run."""
     runs = [(f"{make.__name__} {seed}", 5000, 0) for make in families.LATER for seed in range(3)]
     dense = [each for each in runs if each[0].startswith(("ovens", "tennis", "sorting", "bazaar"))]
-    _print_ablation({"shortcuts": runs[24:48], "leaps on many words": dense, "surpluses": runs[:48]})
+    _print_ablation({"shortcuts": runs[24:48], "hints": dense, "leaps on many words": dense, "surpluses": runs[:48]})
 
 
 def _print_ablation(trials: dict[str, list[tuple[str, int, int]]]) -> None:

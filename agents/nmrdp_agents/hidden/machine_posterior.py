@@ -19,7 +19,7 @@ from nmrdp_agents.protocol import Episode, Setting, no_memory
 
 MAX_STATES = 64
 GROWTH = 0.25  # the search is run again when the data has grown by this share, or by far less after surprises
-ROUNDS, EPISODES_A_ROUND = 6, 8  # a search may take so many rounds, and at first one more for so many episodes
+ROUNDS, EPISODES_A_ROUND = 6, 5  # a search may take so many rounds, and at first one more for so many episodes
 
 
 class MachinePosterior:
@@ -98,7 +98,7 @@ class MachinePosterior:
         search = Search(judge, MAX_STATES, self._rng, [self.likeliest.fit.factors] if self.likeliest else [])
         left = max(1 - len(self.past.words) / self._setting.episodes, 0)
         since = self._episodes[-1] - self._episodes[self._searched]
-        for turn in range(ROUNDS + int(left * since / EPISODES_A_ROUND)):
+        for turn in range(ROUNDS + int(left**2 * since / EPISODES_A_ROUND)):
             before = search.best
             if turn and self._rng.random() > (WORKING_WORDS / (len(sample) + WORKING_WORDS)) ** 2:
                 search.leap(self._heeded)

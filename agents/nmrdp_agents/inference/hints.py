@@ -2,8 +2,8 @@
 
 A large machine has tens of thousands of small changes, and a random one hardly ever gains. But one backward pass over
 a word gives what each of its suffixes would pay from each state, and with that its total if any one step had led
-anywhere else. So a pass over the words rates all the changes at once. The rating is exact for words that meet a change
-only once, and the walk checks it on all of them.
+anywhere else. So a pass over the words rates all the changes at once. The rating is exact for readings that meet a
+change only once, and the walk checks it on all of them.
 
 A change has a place, which is an edge and a letter, and a new target. With letter 0 the edge itself goes to that
 target. With another, the edge gets its own copy of its state, from which the letter does. Edge 0 of a state stands for
@@ -28,9 +28,9 @@ def hints(edges: Ints, totals: Floats, words: Words, scoring: Scoring, chosen: I
     """Rows of an edge, a letter, and a target plus a rise in reward, likeliest first. They are rated on the `chosen`
     readings. `edges` [U, width] is as the walk holds it, and gives these `totals`."""
     totals, width = totals - words.weight @ totals / scoring.scores, edges.shape[1]
-    if (cross := words.weighted_scores @ totals) <= 0:
+    if (cross := float(words.weighted_scores @ totals)) <= 0:
         return np.zeros((0, 3), np.int64)
-    slope, (table, states) = cross / (words.weight @ totals**2), numbered((edges & TARGET) // width, 0)
+    slope, (table, states) = cross / float(words.weight @ totals**2), numbered((edges & TARGET) // width, 0)
     errors, paid = words.weighted_scores / words.weight / slope - totals, edges[states] >> PAY_BITS
     places, uses, left, saved = rated(table, paid, words, errors, chosen)
     nats = scoring.evidence * slope**2 / max(scoring.squares - cross * slope, scoring.least) * len(totals) / len(chosen)

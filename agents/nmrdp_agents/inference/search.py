@@ -17,7 +17,7 @@ from nmrdp_agents.inference.stepwise import NOISE_FLOOR
 
 SKETCHED_WORDS = 4000  # a leap gives up most changes after a few words, and so can afford a part of this size
 FINALISTS = 4  # of a walk on a part
-CLIMB = 1000  # steps
+CLIMB = 400  # steps
 HEADROOM = 4  # to see whether `max_states` is in the way, machines up to this many times as large are tried
 HOT_WORDS = 200.0  # the evidence is tempered as if it came from this many words at first, and from a part's at last
 PRIOR_WEIGHT = 0.5  # a weak prior lets a walk borrow spare states, and its last stretch gives them back

@@ -2,7 +2,8 @@
 
 A step then only rereads the words that use a changed edge, and is about a hundred times as fast as one of `search`.
 That buys what a short walk cannot afford. Edges are cheap at first, so the machine grows loose and full of spare
-states, and may melt altogether. Edges then grow dear, and those stay that explain the scores.
+states, and may melt altogether. Edges then grow dear, and those stay that explain the scores. Random steps shake it,
+and `hints` lead it to the few changes that gain.
 
 More words make the walk colder, so that a machine with many edges holds together. They cost little time, since most
 changes are given up after a few of them.

@@ -87,8 +87,11 @@ def test_step_rewards_help_machine_psrl():
 
 
 def test_a_reward_on_the_last_step_is_put_down_to_the_word_before_it():
-    result = run("machine-psrl", "NMRDP-Lock-v0", 400, 0, "step", reward_range=(-0.5, 1.5))
-    assert share_lost(result) < 0.05
+    """When a probe first spells the code is luck, and about one run in twenty never does."""
+    results = [run("machine-psrl", "NMRDP-Lock-v0", 400, seed, "step", reward_range=(-0.5, 1.5)) for seed in range(8)]
+    paid = [result for result in results if max(result.learner.posterior.past.totals[:350]) > 0]
+    assert len(paid) >= 6
+    assert max(map(share_lost, paid)) < 0.05
 
 
 def test_window_ts_learns_a_reward_that_fits_its_window():

@@ -10,6 +10,8 @@ from nmrdp_agents.inference.moves import renumbered
 from nmrdp_agents.inference.sample import Reading, Sample
 from nmrdp_agents.inference.search import Search
 
+NO_HINTS = np.zeros((0, 3), np.int64)
+
 
 def rounds():
     """Label 0 does nothing. 1 and 2 in any order pay 1, then 3, 4 and 1 in turn pay 2, and it starts over."""
@@ -28,8 +30,6 @@ def scored(machine, compared, count, rng):
 
 
 def error_after_leaps(search, count):
-    """With no polishing, so that any gain is the sketch's."""
-    search._polishing = 0
     for _ in range(count):
         search.leap(np.arange(5) > 0)
     return search.best.error
@@ -88,7 +88,7 @@ def test_the_totals_that_a_walk_keeps_up_are_those_of_its_machine(compared):
     bits, listed = np.zeros((U * width + 1, 2), np.uint32), np.minimum(np.arange(N + 3), N - 1)
     room = sketch_walk._Room(edges.copy(), np.zeros(U, int), bits[1:], np.zeros(N), bits[0], listed, np.zeros(N + 3))
     scoring = sketch_walk.Scoring(float(N), float(scores @ scores), 0.4, 5.0, 0.2)
-    sketch_walk._steps(edges, words, scoring, rng.random((400, sketch_walk.DRAWS), np.float32), room)
+    sketch_walk._steps(edges, words, scoring, rng.random((400, sketch_walk.DRAWS), np.float32), NO_HINTS, room)
 
     table, reward = (edges & sketch_walk.TARGET) // width, edges >> sketch_walk.PAY_BITS
     machine = RewardMachine(table.reshape(U, width), reward.reshape(U, width))
