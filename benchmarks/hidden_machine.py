@@ -12,7 +12,7 @@ from common import ROOT, check, in_parallel, print_table, run_parts
 from gym_nmrdp import make_task
 from nmrdp_agents import fit_machine, machine_psrl
 from nmrdp_agents.hidden import base_terms, conjectures, machine_posterior
-from nmrdp_agents.inference import moves, search, sketch
+from nmrdp_agents.inference import moves, rounds, search, sketch
 from nmrdp_baselines import run
 
 sys.path.append(str(ROOT / "tests"))
@@ -131,6 +131,7 @@ ABLATIONS = {
     "leaps": (_setting(search.Search, "leap", lambda own, heeded: own.climb()), "stages", "guarded"),
     "detours": (_setting(machine_psrl, "with_detour", lambda machine, *_: machine), "foundry", "barter"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
+    "leaps on logs": (_setting(rounds, "MAX_LEAPT", 0),),  # `logs` has its tasks
     "shortcuts": (_without_shortcuts,),  # `long_ablation` has the tasks of these four
     "hints": (_without_hints,),
     "leaps on many words": (_setting(search, "SKETCHED_WORDS", search.WORKING_WORDS),),
@@ -178,23 +179,32 @@ def _print_ablation(trials: dict[str, list[tuple[str, int, int]]]) -> None:
     print_table(("left out", "tasks", "regret over the whole agent's", "runs", "ending above 2%", "and with it"), rows)
 
 
-def unexplained(left_out: str | None, name: str, seed: int) -> float:
-    """The share of the variance of 500 true totals that a machine leaves, if fitted to 1,000 others with noise 0.1."""
+def unexplained(left_out: str | None, name: str, seed: int, count: int) -> float:
+    """The share of the variance of 500 true totals that a machine leaves, if fitted to others with noise 0.1."""
     true, rng = task_named(name).machine, np.random.default_rng(seed)
-    words = rng.integers(true.n_labels, size=(1500, 24))
+    words = rng.integers(true.n_labels, size=(count + 500, 24))
     totals = np.array([true.total(word) for word in words])
     with _without(left_out):
-        fitted = fit_machine(words[:1000], rng.normal(totals[:1000], 0.1), true.n_labels, max_states=64)
-    return np.mean(([fitted.total(word) for word in words[1000:]] - totals[1000:]) ** 2) / totals.var()
+        fitted = fit_machine(words[:count], rng.normal(totals[:count], 0.1), true.n_labels, max_states=64)
+    return np.mean(([fitted.total(word) for word in words[count:]] - totals[count:]) ** 2) / totals.var()
+
+
+def _print_unexplained(left_out: str, names: list[str], count: int) -> None:
+    calls = [(x, name, seed, count) for seed, name in enumerate(names) for x in (None, left_out)]
+    shares = np.reshape(in_parallel(unexplained, calls), (-1, 2))
+    rows = ((x, task_named(x).machine.n_states, *map("{:.2%}".format, y)) for x, y in zip(names, shares, strict=True))
+    print_table(("task", "states", f"variance left with {left_out}", "and without"), rows)
 
 
 def sums() -> None:
     """What sums of machines are worth on logs of random words."""
-    calls = [(left_out, f"product {seed}", seed) for seed in range(4) for left_out in (None, "sums of machines")]
-    shares = np.reshape(in_parallel(unexplained, calls), (-1, 2))
-    rows = ((task_named(f"product {i}").machine.n_states, *map("{:.2%}".format, x)) for i, x in enumerate(shares))
-    print_table(("states", "variance left with sums", "and without"), rows)
+    _print_unexplained("sums of machines", [f"product {seed}" for seed in range(4)], 1000)
+
+
+def logs() -> None:
+    """The same for leaps."""
+    _print_unexplained("leaps on logs", [f"{kind} 0" for kind in ("random_table", "stack", "tennis", "bazaar")], 2000)
 
 
 if __name__ == "__main__":
-    sys.exit(not run_parts(seen, later, unseen, memory, sequence, ablation, long_ablation, sums))
+    sys.exit(not run_parts(seen, later, unseen, memory, sequence, ablation, long_ablation, sums, logs))

@@ -10,6 +10,8 @@ target. With another, the edge gets its own copy of its state, from which the le
 all ways into it, so that change merges the state into the target.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,9 +30,10 @@ def hints(edges: Ints, totals: Floats, words: Words, scoring: Scoring, chosen: I
     """Rows of an edge, a letter, and a target plus a rise in reward, likeliest first. They are rated on the `chosen`
     readings. `edges` [U, width] is as the walk holds it, and gives these `totals`."""
     totals, width = totals - words.weight @ totals / scoring.scores, edges.shape[1]
-    if (cross := float(words.weighted_scores @ totals)) <= 0:
+    cross, square = float(words.weighted_scores @ totals), float(words.weight @ totals**2)
+    if cross <= 1e-6 * math.sqrt(square * scoring.squares):  # rewards that explain nothing have no unit
         return np.zeros((0, 3), np.int64)
-    slope, (table, states) = cross / float(words.weight @ totals**2), numbered((edges & TARGET) // width, 0)
+    slope, (table, states) = cross / square, numbered((edges & TARGET) // width, 0)
     errors, paid = words.weighted_scores / words.weight / slope - totals, edges[states] >> PAY_BITS
     places, uses, left, saved = rated(table, paid, words, errors, chosen)
     nats = scoring.evidence * slope**2 / max(scoring.squares - cross * slope, scoring.least) * len(totals) / len(chosen)

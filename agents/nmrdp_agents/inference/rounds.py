@@ -7,7 +7,7 @@ import numpy as np
 
 from nmrdp_agents.inference.factors import description, product, size
 from nmrdp_agents.inference.merging import PrefixTree
-from nmrdp_agents.inference.search import HEADROOM, Search, posterior
+from nmrdp_agents.inference.search import HEADROOM, SKETCHED_WORDS, Search, posterior
 
 MAX_STATES, MAX_ROUNDS = 256, 60
 STEPS = 2000  # of the first round's walk; later ones are longer
@@ -15,6 +15,8 @@ MERGES = 8  # a round merges states this often
 NEARLY_EXACT = 0.15  # errors this small may be the machine's own, so merges that trust every score go on
 FEW_STATES = 8  # the walk finds machines this small without help
 PATIENCE = 10  # rounds with no gain end the search
+WORDS_A_LEAP = 25  # leaps end after one with no gain for every so many words that they read
+MAX_LEAPT = 1000  # labels in a word. A leap pads all words to the longest
 
 
 class Standing(NamedTuple):
@@ -32,7 +34,8 @@ Progress = Callable[[Standing], object]
 def improve(
     search: Search, tree: PrefixTree | None, max_states: int, rng: np.random.Generator, progress: Progress | None
 ) -> None:
-    """Each round merges states afresh, while that is of use, and walks from the best machine or from none."""
+    """Each round merges states afresh, while that is of use, and walks from the best machine or from none. The last
+    ends with leaps."""
     idle, merging, beyond = 0, False, -np.inf
     alike = np.unique(search.judge.sample.mean, return_counts=True)[1]
     score_nats = alike @ np.log(alike.sum() / alike)
@@ -57,6 +60,8 @@ def improve(
             search.shed_spare_states()
             search.polish(search.best.factors, STEPS // 8)
         done = idle >= (PATIENCE // 4 if settled else PATIENCE) or turn == MAX_ROUNDS - 1
+        if done:
+            _leap_on(search)
         if progress is not None:
             best = search.best
             limited = not search.explained and (
@@ -65,3 +70,17 @@ def improve(
             progress(Standing(turn + 1, len(product(best.factors)[0]), limited))
         if done:
             break
+
+
+def _leap_on(search: Search) -> None:
+    """While they gain. They find large machines behind noisy totals, where merging has no equal scores to go by."""
+    sample, idle = search.judge.sample, 0
+    if max(len(word) for x in sample.readings for word in (x.word, x.less)) > MAX_LEAPT:
+        return
+    while idle < min(len(sample), SKETCHED_WORDS) // WORDS_A_LEAP and not search.explained:
+        before = posterior(search.best)
+        search.leap(np.ones(sample.n_labels, bool))
+        idle = 0 if posterior(search.best) > before + 1 else idle + 1
+        if not idle:
+            search.shed_spare_states()
+            search.polish(search.best.factors, STEPS // 8)

@@ -6,6 +6,7 @@ import pytest
 from families import product
 from gym_nmrdp import InputError, RewardMachine
 from nmrdp_agents import fit_machine
+from nmrdp_agents.inference import rounds
 
 pytestmark = pytest.mark.slow
 
@@ -126,6 +127,25 @@ def test_independent_goals_are_found_from_fewer_words_than_their_product_needs()
     found = fit_machine(words[:200], totals[:200], 8, max_states=32)
     assert true.n_states == 24
     assert [found.total(word) for word in words[200:]] == pytest.approx(totals[200:], abs=1e-6)
+
+
+def test_leaps_find_a_random_machine_behind_noisy_totals(monkeypatch):
+    """One round only, to save time. Without its leaps it leaves three quarters of the variance."""
+    monkeypatch.setattr(rounds, "MAX_ROUNDS", 1)
+    rng = np.random.default_rng(0)
+    true = RewardMachine(rng.integers(16, size=(16, 4)), rng.random((16, 4)) < 0.1)
+    words = rng.integers(4, size=(2000, 12))
+    totals = np.array([true.total(word) for word in words])
+    fitted = fit_machine(words[:1500], rng.normal(totals[:1500], 0.1), 4, max_states=32)
+    assert np.mean(([fitted.total(word) for word in words[1500:]] - totals[1500:]) ** 2) < 0.02 * totals.var()
+
+
+def test_one_long_word_is_not_padded_into_all_the_others(monkeypatch):
+    monkeypatch.setattr(rounds, "MAX_ROUNDS", 1)
+    monkeypatch.setattr(rounds.Search, "leap", lambda *_: pytest.fail("it leapt"))
+    rng = np.random.default_rng(0)
+    words = [*rng.integers(3, size=(99, 8)), rng.integers(3, size=rounds.MAX_LEAPT + 1)]
+    assert fit_machine(words, rng.normal(size=100), 3).n_states == 1
 
 
 def test_the_empty_word_counts():
