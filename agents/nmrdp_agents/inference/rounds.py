@@ -1,6 +1,7 @@
 """The schedule of a search on a fixed sample: when to merge states, how long to walk, and when to stop."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -35,8 +36,17 @@ def improve(
     search: Search, tree: PrefixTree | None, max_states: int, rng: np.random.Generator, progress: Progress | None
 ) -> None:
     """Each round merges states afresh, while that is of use, and walks from the best machine or from none. The last
-    ends with leaps."""
-    idle, merging, beyond = 0, False, -np.inf
+    rounds are leaps."""
+    idle, merging, beyond, reports = 0, False, -np.inf, itertools.count(1)
+
+    def report(done: bool) -> None:
+        if progress is not None:
+            best = search.best
+            limited = not search.explained and (
+                size(best.factors) == max_states or beyond > posterior(best) or (done and search.is_cramped(2 * STEPS))
+            )
+            progress(Standing(next(reports), len(product(best.factors)[0]), limited))
+
     alike = np.unique(search.judge.sample.mean, return_counts=True)[1]
     score_nats = alike @ np.log(alike.sum() / alike)
     for turn in range(MAX_ROUNDS):
@@ -55,24 +65,16 @@ def improve(
         settled = search.explained and 2 * description(search.best.factors) < score_nats
         steps = STEPS // 4 if settled else STEPS * min(1 + turn // 2, 8)
         search.anneal(search.best.factors if turn % 2 else search.blank, steps)
-        idle = 0 if posterior(search.best) > before + 1 else idle + 1
-        if not idle:
-            search.shed_spare_states()
-            search.polish(search.best.factors, STEPS // 8)
-        done = idle >= (PATIENCE // 4 if settled else PATIENCE) or turn == MAX_ROUNDS - 1
-        if done:
-            _leap_on(search)
-        if progress is not None:
-            best = search.best
-            limited = not search.explained and (
-                size(best.factors) == max_states or beyond > posterior(best) or (done and search.is_cramped(2 * STEPS))
-            )
-            progress(Standing(turn + 1, len(product(best.factors)[0]), limited))
-        if done:
+        idle = 0 if _tidied_gain(search, before) else idle + 1
+        if idle >= (PATIENCE // 4 if settled else PATIENCE):
             break
+        report(done=False)
+    for _ in _leaps(search):
+        report(done=False)
+    report(done=True)
 
 
-def _leap_on(search: Search) -> None:
+def _leaps(search: Search) -> Iterator[None]:
     """While they gain. They find large machines behind noisy totals, where merging has no equal scores to go by."""
     sample, idle = search.judge.sample, 0
     if max(len(word) for x in sample.readings for word in (x.word, x.less)) > MAX_LEAPT:
@@ -80,7 +82,13 @@ def _leap_on(search: Search) -> None:
     while idle < min(len(sample), SKETCHED_WORDS) // WORDS_A_LEAP and not search.explained:
         before = posterior(search.best)
         search.leap(np.ones(sample.n_labels, bool))
-        idle = 0 if posterior(search.best) > before + 1 else idle + 1
-        if not idle:
-            search.shed_spare_states()
-            search.polish(search.best.factors, STEPS // 8)
+        idle = 0 if _tidied_gain(search, before) else idle + 1
+        yield
+
+
+def _tidied_gain(search: Search, before: float) -> bool:
+    """Whether the best machine has gained on the posterior `before`. If so, it is tidied."""
+    if gained := posterior(search.best) > before + 1:
+        search.shed_spare_states()
+        search.polish(search.best.factors, STEPS // 8)
+    return gained

@@ -140,6 +140,15 @@ def test_leaps_find_a_random_machine_behind_noisy_totals(monkeypatch):
     assert np.mean(([fitted.total(word) for word in words[1500:]] - totals[1500:]) ** 2) < 0.02 * totals.var()
 
 
+def test_progress_is_reported_after_each_leap(monkeypatch):
+    monkeypatch.setattr(rounds, "MAX_ROUNDS", 1)
+    rng, standings, reported = np.random.default_rng(0), [], []
+    monkeypatch.setattr(rounds.Search, "leap", lambda *_: reported.append(len(standings)))
+    fit_machine(rng.integers(3, size=(100, 12)), rng.normal(size=100), 3, max_states=2, progress=standings.append)
+    assert reported == [1, 2, 3, 4]
+    assert [standing.rounds for standing in standings] == [1, 2, 3, 4, 5, 6]
+
+
 def test_one_long_word_is_not_padded_into_all_the_others(monkeypatch):
     monkeypatch.setattr(rounds, "MAX_ROUNDS", 1)
     monkeypatch.setattr(rounds.Search, "leap", lambda *_: pytest.fail("it leapt"))
