@@ -57,7 +57,9 @@ def improve(
             if not search.explained:
                 merged = search.consider(tree.merged(max_states, rng, trusting=False) for _ in range(MERGES))
                 search.polish(merged.factors, STEPS // 4)
-            merging = size(search.best.factors) > FEW_STATES
+            # Merging is slow and seldom right where few scores are alike, so there it goes on only while it gains.
+            promising = len(alike) ** 2 <= alike.sum() or posterior(search.best) > before
+            merging = promising and size(search.best.factors) > FEW_STATES
             if turn == 0 and not search.explained and max_states < MAX_STATES // HEADROOM:
                 larger = tree.merged(min(HEADROOM * max_states, MAX_STATES // HEADROOM), rng, trusting=True)
                 beyond = posterior(search.judge.fit(larger))

@@ -140,6 +140,21 @@ def test_leaps_find_a_random_machine_behind_noisy_totals(monkeypatch):
     assert np.mean(([fitted.total(word) for word in words[1500:]] - totals[1500:]) ** 2) < 0.02 * totals.var()
 
 
+@pytest.mark.parametrize(("decimals", "merged_rounds"), [(0, 5), (6, 3)])
+def test_merging_that_gains_nothing_goes_on_only_if_scores_are_alike(monkeypatch, decimals, merged_rounds):
+    for name, value in {"MAX_ROUNDS": 5, "MERGES": 1, "STEPS": 8, "FEW_STATES": 0, "MAX_LEAPT": 0}.items():
+        monkeypatch.setattr(rounds, name, value)
+    rng, trusted = np.random.default_rng(0), []
+
+    def blank(*_, trusting):
+        trusted.append(trusting)
+        return (np.zeros((1, 3), np.int64),)
+
+    monkeypatch.setattr(rounds.PrefixTree, "merged", blank)
+    fit_machine(rng.integers(3, size=(100, 12)), rng.normal(size=100).round(decimals), 3)
+    assert trusted.count(False) == merged_rounds
+
+
 def test_progress_is_reported_after_each_leap(monkeypatch):
     monkeypatch.setattr(rounds, "MAX_ROUNDS", 1)
     rng, standings, reported = np.random.default_rng(0), [], []
