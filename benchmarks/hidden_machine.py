@@ -129,10 +129,10 @@ ABLATIONS = {
     "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0), "milestones"),
     "sums of machines": (_setting(moves, "goal", _no_machine), "product", "workshop"),
     "leaps": (_setting(search.Search, "leap", lambda own, heeded: own.climb()), "stages", "guarded"),
-    "detours": (_setting(machine_psrl, "with_detour", lambda machine, *_: machine), "foundry", "barter"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
     "leaps on logs": (_setting(rounds, "MAX_LEAPT", 0),),  # `logs` has its tasks
-    "shortcuts": (_without_shortcuts,),  # `long_ablation` has the tasks of these four
+    "shortcuts": (_without_shortcuts,),  # `long_ablation` has the tasks of these five
+    "detours": (_setting(machine_psrl, "with_detour", lambda machine, *_: machine),),
     "hints": (_without_hints,),
     "leaps on many words": (_setting(search, "SKETCHED_WORDS", search.WORKING_WORDS),),
     "surpluses": (_setting(machine_posterior, "SURPRISE_DEVIATIONS", np.inf),),
@@ -159,10 +159,11 @@ def ablation(seeds: int = 6) -> None:
 
 
 def long_ablation() -> None:
-    """These four are meant for lasting gaps, which weigh more in a longer run."""
+    """These five are meant for lasting gaps, which weigh more in a longer run."""
     runs = [(f"{make.__name__} {seed}", 5000, 0) for make in families.LATER for seed in range(3)]
     dense = [each for each in runs if each[0].startswith(("ovens", "tennis", "sorting", "bazaar"))]
-    _print_ablation({"shortcuts": runs[24:48], "hints": dense, "leaps on many words": dense, "surpluses": runs[:48]})
+    exploring = {"shortcuts": runs[24:48], "detours": runs, "surpluses": runs[:48]}
+    _print_ablation(exploring | {"hints": dense, "leaps on many words": dense})
 
 
 def _print_ablation(trials: dict[str, list[tuple[str, int, int]]]) -> None:
