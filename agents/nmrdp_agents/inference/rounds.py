@@ -16,7 +16,7 @@ MERGES = 8  # a round merges states this often
 NEARLY_EXACT = 0.15  # errors this small may be the machine's own, so merges that trust every score go on
 FEW_STATES = 8  # the walk finds machines this small without help
 PATIENCE = 10  # rounds with no gain end the search
-WORDS_A_LEAP = 25  # leaps end after one with no gain for every so many words that they read
+WORDS_A_LEAP = 25  # leaps end after one with no gain for every so many words that they read, or sooner if none gained
 MAX_LEAPT = 1000  # labels in a word. A leap pads all words to the longest
 
 
@@ -78,13 +78,14 @@ def improve(
 
 def _leaps(search: Search) -> Iterator[None]:
     """While they gain. They find large machines behind noisy totals, where merging has no equal scores to go by."""
-    sample, idle = search.judge.sample, 0
+    sample, idle, patience = search.judge.sample, 0, PATIENCE
     if max(len(word) for x in sample.readings for word in (x.word, x.less)) > MAX_LEAPT:
         return
-    while idle < min(len(sample), SKETCHED_WORDS) // WORDS_A_LEAP and not search.explained:
+    while idle < min(min(len(sample), SKETCHED_WORDS) // WORDS_A_LEAP, patience) and not search.explained:
         before = posterior(search.best)
         search.leap(np.ones(sample.n_labels, bool))
         idle = 0 if _tidied_gain(search, before) else idle + 1
+        patience = patience if idle else len(sample)
         yield
 
 

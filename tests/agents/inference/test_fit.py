@@ -164,6 +164,14 @@ def test_progress_is_reported_after_each_leap(monkeypatch):
     assert [standing.rounds for standing in standings] == [1, 2, 3, 4, 5, 6]
 
 
+def test_leaps_that_never_gain_end_soon_however_many_the_words(monkeypatch):
+    monkeypatch.setattr(rounds, "MAX_ROUNDS", 1)
+    rng, leaps = np.random.default_rng(0), []
+    monkeypatch.setattr(rounds.Search, "leap", lambda *_: leaps.append(1))
+    fit_machine(rng.integers(3, size=(1000, 12)), rng.normal(size=1000), 3, max_states=2)
+    assert len(leaps) == rounds.PATIENCE
+
+
 def test_one_long_word_is_not_padded_into_all_the_others(monkeypatch):
     monkeypatch.setattr(rounds, "MAX_ROUNDS", 1)
     monkeypatch.setattr(rounds.Search, "leap", lambda *_: pytest.fail("it leapt"))
