@@ -78,14 +78,15 @@ def improve(
 
 def _leaps(search: Search) -> Iterator[None]:
     """While they gain. They find large machines behind noisy totals, where merging has no equal scores to go by."""
-    sample, idle, patience = search.judge.sample, 0, PATIENCE
+    sample, idle, gained = search.judge.sample, 0, False
     if max(len(word) for x in sample.readings for word in (x.word, x.less)) > MAX_LEAPT:
         return
-    while idle < min(min(len(sample), SKETCHED_WORDS) // WORDS_A_LEAP, patience) and not search.explained:
+    patience = min(len(sample), SKETCHED_WORDS) // WORDS_A_LEAP
+    while idle < (patience if gained else min(patience, PATIENCE)) and not search.explained:
         before = posterior(search.best)
         search.leap(np.ones(sample.n_labels, bool))
         idle = 0 if _tidied_gain(search, before) else idle + 1
-        patience = patience if idle else len(sample)
+        gained = gained or not idle
         yield
 
 
