@@ -7,9 +7,6 @@ weighs that against the reward it would forgo: a probe that costs nothing is alw
 
 A probe tours some of the labels in a random order, round and round, with gaps allowed. That holds several times as
 many strings as a random word. It shuns the other labels, since any of them may be a trap or undo what was done.
-
-One lucky episode cannot pay for the states that would explain it, so the likeliest machine ignores it. A probe that
-varies such an episode therefore also pays for its surplus, until there are enough like it for the search.
 """
 
 import functools
@@ -39,14 +36,14 @@ class Conjectures:
 
     def probe(self, table: Ints, past: Past) -> Probe:
         """For the machine with these transitions."""
-        setting, rng, played = self._setting, self._rng, len(past.words)
+        setting, rng, played = self._setting, self._rng, len(past)
         self._count(table, past)
         shunned, toured = self._shunned_and_toured()
         word = self._tour(toured)
         weights = tested_weights(self._tally, table, word, len(self._letters))
         left = max(1 - played / setting.episodes, 1 / setting.episodes)  # a caller may play on past the end
         stake = self._stake * left / (played + 1)
-        kind, (good, surplus) = rng.random(), self._good(past)
+        kind, good = rng.random(), self._good(past)
         if kind < EXTENDED:  # time is left over where a good episode ends, and the task may go on from there
             state = functools.reduce(lambda u, label: int(table[u, label]), good, 0)
         else:  # a state that is picked in vain, as one out of reach is, must make way for the others
@@ -56,8 +53,7 @@ class Conjectures:
         if kind > 1 - VARIED:
             varied = self._varied(_without_idling(good, table))
             state, word = -1, np.append(varied, word[len(varied) :])
-            hope = 2 * surplus * left / max(len(varied), 1)  # the machine foresees none of it
-            pay = np.append(np.full(len(varied), pay.mean() + hope), pay[len(varied) :])
+            pay = np.append(np.full(len(varied), pay.mean()), pay[len(varied) :])
         pay = np.minimum(pay, 1.0)  # a span is all that a step can be worth
         stray = np.zeros(setting.n_labels)
         stray[shunned] = pay.max()
@@ -77,17 +73,13 @@ class Conjectures:
             self._table, self._counted = table, 0
             self._tally, self._picked = np.zeros(SLOTS, np.int32), np.ones(len(table))
         count_strings(self._tally, table, past.spelled[self._counted :], self._heeded)
-        self._counted = len(past.words)
+        self._counted = len(past)
 
-    def _good(self, past: Past) -> tuple[bytes, float]:
-        """A word with a high total, in which its surplus counts twice. Also returns that surplus."""
-        rank = min(self._rng.geometric(1 / LONGEST_STRING), len(past.totals))
-        if not rank:
-            return b"", 0.0
-        # Copies: a profiler may hold on to a view, and the original could not then grow.
-        worth = np.array(past.totals) + np.array(past.surplus) * self._setting.span
-        chosen = np.argpartition(worth, -rank)[-rank]
-        return past.words[chosen], past.surplus[chosen]
+    def _good(self, past: Past) -> bytes:
+        """A word with one of the highest totals."""
+        rank = min(self._rng.geometric(1 / LONGEST_STRING), len(past))
+        # A copy: a profiler may hold on to a view, and the original could not then grow.
+        return past.spelled[np.argpartition(np.array(past.totals), -rank)[-rank]].tobytes() if rank else b""
 
     def _varied(self, good: bytes) -> Ints:
         """With a short string left out or repeated: does it matter, and do more of it pay?"""

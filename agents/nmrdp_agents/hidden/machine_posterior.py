@@ -9,7 +9,7 @@ from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.hidden.background import heeded_labels
 from nmrdp_agents.hidden.base_terms import BaseTerms
 from nmrdp_agents.hidden.hypothesis import Hypothesis
-from nmrdp_agents.hidden.observations import SURPRISE_DEVIATIONS, Observation, observations
+from nmrdp_agents.hidden.observations import Observation, observations
 from nmrdp_agents.hidden.past import Past
 from nmrdp_agents.inference.evidence import Regression
 from nmrdp_agents.inference.logistic import Logistic
@@ -66,7 +66,7 @@ class MachinePosterior:
     def _learn(self, seen: Observation) -> None:
         self._readings.append(seen.reading)
         self._scores.append(seen.score)
-        self._episodes.append(len(self.past.words) - 1)
+        self._episodes.append(len(self.past) - 1)
         one = Sample.unpooled([seen.reading], np.array([seen.score]), self._setting.n_labels, self._base.record(seen))
         if self.likeliest is not None:
             self._surprises += self.likeliest.learn(one)
@@ -82,13 +82,9 @@ class MachinePosterior:
         self.likeliest = Hypothesis(best, self.data, self.unit, self._verdicts)
         self._searched, self._surprises = len(scores), 0
         if self._verdicts:
-            verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.past.words)))
-            alone = Sample.unpooled(list(map(Reading, self.past.words)), verdicts, L, none)
+            verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.past)))
+            alone = Sample.unpooled([Reading(word.tobytes()) for word in self.past.spelled], verdicts, L, none)
             self.past.totals = array("d", verdicts + best.predict(alone))
-        else:
-            errors = scores - best.predict(Sample.unpooled(self._readings, scores, L, covariates))
-            surplus = np.bincount(self._episodes, errors) - SURPRISE_DEVIATIONS * self.deviation
-            self.past.surplus = array("d", np.maximum(surplus, 0))
 
     def _searched_on(self, sample: Sample) -> Search:
         """Climbs and leaps, until the rounds are spent, or all is explained and one more gains nothing: a few wrong
@@ -96,7 +92,7 @@ class MachinePosterior:
         pays until the run ends, so early episodes buy the most rounds."""
         judge = Logistic(sample) if self._verdicts else Regression(sample, self._setting.total_noise)
         search = Search(judge, MAX_STATES, self._rng, [self.likeliest.fit.factors] if self.likeliest else [])
-        left = max(1 - len(self.past.words) / self._setting.episodes, 0)
+        left = max(1 - len(self.past) / self._setting.episodes, 0)
         since = self._episodes[-1] - self._episodes[self._searched]
         for turn in range(ROUNDS + int(left**2 * since / EPISODES_A_ROUND)):
             before = search.best

@@ -11,21 +11,20 @@ Spelled = NDArray[np.uint8]  # words as rows [N, H]
 
 
 class Past:
-    """Each episode's word and total. Its `surplus` is how much more it was paid, in spans, than the likeliest machine
-    and the noise can account for, as of the latest search."""
+    """Each episode's word and total."""
 
     def __init__(self, horizon: int) -> None:
-        self.words, self.totals, self._room = list[bytes](), array("d"), np.empty((1, horizon), np.uint8)
-        self.surplus = array("d")
+        self.totals, self._room = array("d"), np.empty((1, horizon), np.uint8)
+
+    def __len__(self) -> int:
+        return len(self.totals)
 
     @property
     def spelled(self) -> Spelled:
-        return self._room[: len(self.words)]
+        return self._room[: len(self)]
 
     def record(self, episode: Episode) -> None:
-        if len(self.words) == len(self._room):
+        if len(self) == len(self._room):
             self._room = np.tile(self._room, (2, 1))
-        self._room[len(self.words)] = episode.labels
-        self.words.append(self._room[len(self.words)].tobytes())
+        self._room[len(self)] = episode.labels
         self.totals.append(episode.total)
-        self.surplus.append(0.0)

@@ -117,7 +117,7 @@ def test_on_a_long_lock_machine_psrl_cannot_tell_the_codes_apart():
     def played(code_seed):
         result = run("machine-psrl", make_task("NMRDP-Lock-v0", length=24, code_seed=code_seed), 150, 0, "trajectory")
         assert result.total > 149.9
-        return result.learner.posterior.past.words
+        return result.learner.posterior.past.spelled.tolist()
 
     assert played(0) == played(1)
 
