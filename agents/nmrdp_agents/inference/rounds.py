@@ -1,6 +1,5 @@
 """The schedule of a search on a fixed sample: when to merge states, how long to walk, and when to stop."""
 
-import itertools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -37,7 +36,7 @@ def improve(
 ) -> None:
     """Each round merges states afresh, while that is of use, and walks from the best machine or from none. The last
     rounds are leaps."""
-    idle, merging, beyond, reports = 0, False, -np.inf, itertools.count(1)
+    idle, merging, beyond, rounds = 0, False, -np.inf, 0
 
     def report(done: bool) -> None:
         if progress is not None:
@@ -45,12 +44,12 @@ def improve(
             limited = not search.explained and (
                 size(best.factors) == max_states or beyond > posterior(best) or (done and search.is_cramped(2 * STEPS))
             )
-            progress(Standing(next(reports), len(product(best.factors)[0]), limited))
+            progress(Standing(rounds, len(product(best.factors)[0]), limited))
 
     alike = np.unique(search.judge.sample.mean, return_counts=True)[1]
     score_nats = alike @ np.log(alike.sum() / alike)
     for turn in range(MAX_ROUNDS):
-        before = posterior(search.best)
+        before, rounds = posterior(search.best), turn + 1
         if tree is not None and (merging or turn < 3):
             if turn == 0 or search.best.error < NEARLY_EXACT:
                 search.consider(tree.merged(max_states, rng, trusting=True) for _ in range(MERGES))
@@ -72,6 +71,7 @@ def improve(
             break
         report(done=False)
     for _ in _leaps(search):
+        rounds += 1
         report(done=False)
     report(done=True)
 

@@ -161,7 +161,7 @@ def test_progress_is_reported_after_each_leap(monkeypatch):
     monkeypatch.setattr(rounds.Search, "leap", lambda *_: reported.append(len(standings)))
     fit_machine(rng.integers(3, size=(100, 12)), rng.normal(size=100), 3, max_states=2, progress=standings.append)
     assert reported == [1, 2, 3, 4]
-    assert [standing.rounds for standing in standings] == [1, 2, 3, 4, 5, 6]
+    assert [standing.rounds for standing in standings] == [1, 2, 3, 4, 5, 5]  # the last report adds no round
 
 
 def test_leaps_that_never_gain_end_soon_however_many_the_words(monkeypatch):
