@@ -127,6 +127,7 @@ ABLATIONS = {
     "shunning": (_without_shunning, "Office", "reach_avoid"),
     "varying good episodes": (_setting(conjectures, "VARIED", 0.0), "counter", "workshop"),
     "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0), "milestones", "stages", "guarded"),
+    "trials": (_setting(machine_psrl, "with_trials", lambda plan, *_: plan), "Sequence", "RiverSwim", "Office"),
     "sums of machines": (_setting(moves, "goal", _no_machine), "product", "workshop"),
     "leaps": (_setting(search.Search, "leap", lambda own, heeded: own.climb()), "stages", "guarded"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),

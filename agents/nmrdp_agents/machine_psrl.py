@@ -3,7 +3,7 @@
 Knows: nothing of the machine or the dynamics. Needs only totals or preferences, and uses per-step rewards if shown.
 Each episode draws Dirichlet dynamics and rewards for the likeliest machine, and plays the optimum of that draw. A
 posterior that has seen no reward believes in none, so the draw also pays for a probe (see `conjectures`). And it
-has edges that no episode has yet ruled out (see `shortcuts` and `detours`).
+has edges that no episode has yet ruled out (see `shortcuts` and `detours`). Untried actions are shuffled (see `trials`).
 Guarantee: none. docs/results.md says what is observed.
 """
 
@@ -17,6 +17,7 @@ from nmrdp_agents.hidden.detours import with_detour
 from nmrdp_agents.hidden.machine_posterior import MachinePosterior
 from nmrdp_agents.hidden.probes import with_probe
 from nmrdp_agents.hidden.shortcuts import with_shortcuts
+from nmrdp_agents.hidden.trials import with_trials
 from nmrdp_agents.inference.fit import readable_machine
 from nmrdp_agents.inference.sample import MAX_LABELS
 from nmrdp_agents.models.dirichlet import DirichletDynamics
@@ -54,7 +55,8 @@ class MachinePSRL:
         # The detour comes last, or shortcuts would spread its hope to other edges.
         draw = with_detour(draw, past.spelled, deviation, self._setting, self._heeded, self._rng)
         paid = with_probe(probe, draw, ~self._heeded)
-        return greedy_policy(self._setting, self._dynamics.sample(self._rng), paid)
+        plan = greedy_policy(self._setting, self._dynamics.sample(self._rng), paid)
+        return with_trials(plan, self._dynamics.counts.visits.reshape(self._setting.n_states, -1) == 0, self._rng)
 
     def update(self, episode: Episode) -> None:
         self._dynamics.record(episode)
