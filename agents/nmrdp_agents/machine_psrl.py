@@ -3,7 +3,8 @@
 Knows: nothing of the machine or the dynamics. Needs only totals or preferences, and uses per-step rewards if shown.
 Each episode draws Dirichlet dynamics and rewards for the likeliest machine, and plays the optimum of that draw. A
 posterior that has seen no reward believes in none, so the draw also pays for a probe (see `conjectures`). And it
-has edges that no episode has yet ruled out (see `shortcuts` and `detours`). Untried actions are shuffled (see `trials`).
+has edges that no episode has yet ruled out (see `shortcuts` and `detours`).
+Actions that were never tried are drawn anew on each step (see `trials`).
 Guarantee: none. docs/results.md says what is observed.
 """
 
