@@ -203,4 +203,4 @@ def _draw(panes: list[Axes], lines: list[Line], choices: Choices) -> list[Line2D
 
 def _place_labels(axes: Axes, width: float, height: float) -> None:
     axes.xaxis.set_label_coords(0.5, -0.23 / height)
-    axes.yaxis.set_label_coords(-0.43 / width, 0.5)
+    axes.yaxis.set_label_coords(-0.43 * matplotlib.rcParams["font.size"] / FONT / width, 0.5)  # clear of the ticks
