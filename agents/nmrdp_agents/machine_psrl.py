@@ -18,10 +18,10 @@ from nmrdp_agents.hidden.detours import with_detour
 from nmrdp_agents.hidden.machine_posterior import MachinePosterior
 from nmrdp_agents.hidden.probes import with_probe
 from nmrdp_agents.hidden.shortcuts import with_shortcuts
-from nmrdp_agents.hidden.trials import with_trials
 from nmrdp_agents.inference.fit import readable_machine
 from nmrdp_agents.inference.sample import MAX_LABELS
 from nmrdp_agents.models.dirichlet import DirichletDynamics
+from nmrdp_agents.planners.trials import with_trials
 from nmrdp_agents.planners.value_iteration import greedy_policy
 from nmrdp_agents.protocol import DoesNotFit, Episode, Setting
 
@@ -57,7 +57,7 @@ class MachinePSRL:
         draw = with_detour(draw, past.spelled, deviation, self._setting, self._heeded, self._rng)
         paid = with_probe(probe, draw, ~self._heeded)
         plan = greedy_policy(self._setting, self._dynamics.sample(self._rng), paid)
-        return with_trials(plan, self._dynamics.counts.visits.reshape(self._setting.n_states, -1) == 0, self._rng)
+        return with_trials(plan, self._dynamics.counts.visits, self._rng)
 
     def update(self, episode: Episode) -> None:
         self._dynamics.record(episode)

@@ -5,7 +5,8 @@ It perturbs the rewards as `ts` does, and plans on the empirical dynamics with a
 With `rare_switching=C` it refreshes the regression only when det Lambda has grown by a factor 1 + C.
 Guarantee, with theory constants: that of `kl-ts` (Theorem I in docs/guarantees.md), whose KL balls then replace
 the bonus.
-Departures: those of `ts`, and counts are shared by machine states. Tuned constants use `ucbvi`'s tuned bonus.
+Departures: those of `ts`, and counts are shared by machine states. Tuned constants use `ucbvi`'s tuned bonus,
+and draw untried actions anew on each step (see `trials`).
 """
 
 import numpy as np
@@ -18,6 +19,7 @@ from nmrdp_agents.models.kl_radii import optimism_radii
 from nmrdp_agents.models.return_model import ReturnModel
 from nmrdp_agents.planners.kl_balls import KLPlanner
 from nmrdp_agents.planners.optimism import TUNED_BERNSTEIN, OptimisticPlanner
+from nmrdp_agents.planners.trials import with_trials
 from nmrdp_agents.protocol import Episode, Setting, Structure
 
 
@@ -42,7 +44,8 @@ class ThompsonUCBVI:
         self.planner = (KLPlanner if self.model.theory else OptimisticPlanner)(setting, structure.next_state)
 
     def plan(self) -> Policy:
-        return self.plan_for(self.model.sample(self._rng))
+        plan = self.plan_for(self.model.sample(self._rng))
+        return plan if self.model.theory else with_trials(plan, self._counts.visits, self._rng)
 
     def plan_for(self, weights: Floats) -> Policy:
         next_state, reward, final = self.model.features.machine(weights)

@@ -1,17 +1,18 @@
 """What a plan does where it counts on an action that was never tried.
 
-A draw of the dynamics guesses where such an action leads, and a policy is fixed for its episode. If the action hits a
+A planner can only guess or hope where such an action leads, and a policy is fixed for its episode. If the action hits a
 wall, the plan repeats it to the end, and the episode teaches one thing. Drawing anew for each step gets it moving.
 """
 
 import numpy as np
 
-from gym_nmrdp.arrays import Bools
+from gym_nmrdp.arrays import Floats
 from gym_nmrdp.policy import Policy
 
 
-def with_trials(plan: Policy, untried: Bools, rng: np.random.Generator) -> Policy:
-    """In place of an `untried` [S, A] action, each step takes one of those or, as often, any action at all."""
+def with_trials(plan: Policy, visits: Floats, rng: np.random.Generator) -> Policy:
+    """In place of an action with no `visits` [S * A], each step takes one of those or, as often, any action at all."""
+    untried = visits.reshape(plan.stored.actions.shape[1], -1) == 0
     states, n_actions = np.flatnonzero(untried.any(axis=1)), untried.shape[1]
     if not len(states):
         return plan
