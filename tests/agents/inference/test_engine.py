@@ -1,5 +1,7 @@
 """The parts of the search, against plain loops."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -39,6 +41,23 @@ def test_a_product_is_described_more_briefly_than_a_random_table_of_its_size():
     shuffled = np.random.default_rng(0).permutation(16)
     scrambled = moves.renumbered(np.where(flags == np.arange(16)[:, None], flags, shuffled[flags]), 0)
     assert description_length(flags) / 16 < 0.7 * description_length(scrambled) / len(scrambled)
+
+
+def test_the_prior_is_a_law_on_tables():
+    """Those of up to three states hold most of it, once the nat for each state is given back."""
+    tables = {moves.renumbered(np.reshape(x, (3, 2)), 0).tobytes() for x in itertools.product(range(3), repeat=6)}
+    tables = [np.frombuffer(x, np.int64).reshape(-1, 2).copy() for x in tables]
+    assert 0.9 < sum(np.exp(len(table) - description_length(table)) for table in tables) <= 1
+
+
+def test_a_label_that_moves_nowhere_else_is_dear():
+    def cost(label):
+        chain = np.repeat(np.arange(6)[:, None], 4, axis=1)
+        chain[range(5), [0, 1, 0, 1, 0]] += 1
+        plain, chain[4, label] = description_length(chain), 2
+        return description_length(chain) - plain
+
+    assert cost(3) > cost(1) + 1
 
 
 def test_changes_keep_tables_numbered_breadth_first():
