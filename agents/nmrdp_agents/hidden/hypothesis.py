@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from gym_nmrdp.arrays import Floats
-from nmrdp_agents.hidden.observations import SURPRISE_DEVIATIONS
 from nmrdp_agents.inference.evidence import Fit, Regression
 from nmrdp_agents.inference.sample import Sample
 from nmrdp_agents.inference.stepwise import NOISE_FLOOR
@@ -24,16 +23,16 @@ class Hypothesis:
         self._ridge, root = Ridge(len(fit.terms) + 1, (self.deviation * unit) ** 2), np.sqrt(data.sample.weight)
         self._ridge.add_all(self._inputs(data.sample) * root[:, None], (data.sample.mean - fit.intercept) * root)
 
-    def learn(self, one: Sample) -> bool:
-        """Returns whether the score was a surprise."""
+    def learn(self, one: Sample) -> float:
+        """Returns by how many deviations the score missed. A verdict counts as a miss that is about as unlikely."""
         inputs, score = self._inputs(one)[0], float(one.mean[0])
         if self._verdicts:
             verdict, offset = 2 * score - 1, self.fit.intercept
             log_chance = self._ridge.add_verdict(inputs, verdict, self.deviation, PROBIT_SPREAD, offset)
-            return -2 * log_chance > SURPRISE_DEVIATIONS**2
+            return math.sqrt(max(-2 * log_chance, 0))
         error = score - self.fit.intercept - inputs @ self._ridge.estimate()
         self._ridge.add(inputs, score - self.fit.intercept)
-        return bool(abs(error) > SURPRISE_DEVIATIONS * self.deviation)
+        return float(abs(error) / self.deviation)
 
     def draw(self, rng: np.random.Generator) -> Fit:
         weights = self._ridge.estimate() + self.deviation * self._ridge.colour(rng.standard_normal(self._ridge.size))

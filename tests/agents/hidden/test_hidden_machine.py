@@ -7,6 +7,7 @@ from families import any_order, twice_the_range, workshop
 from gym_nmrdp import NMRDP, InputError, Policy, RewardMachine, evaluate, make_task, read_machine, solve, write_machine
 from gym_nmrdp.env.sampling import play
 from hard_tasks import HARD_TASKS, action_costs
+from nmrdp_agents.hidden.machine_posterior import MachinePosterior
 from nmrdp_agents.protocol import Episode
 from nmrdp_baselines import run
 from oracles import sequence_variant, share_lost, with_machine
@@ -40,12 +41,10 @@ def test_machine_psrl_at_other_scales(variant):
 
 
 def test_machine_psrl_learns_sixteen_states_from_a_loose_bound_on_the_rewards():
-    """About one seed in three needs more episodes."""
     task = any_order(0)
-    results = (
-        run("machine-psrl", task, 800, x, "trajectory", 0.1, reward_range=twice_the_range(task)) for x in range(3)
-    )
-    assert np.median(list(map(share_lost, results))) < 0.05
+    result = run("machine-psrl", task, 5000, 0, "trajectory", 0.1, reward_range=twice_the_range(task))
+    assert share_lost(result) < 0.02
+    assert result.total < 250  # uniform play loses over 4,500
 
 
 def test_machine_psrl_learns_recipes_that_draw_on_two_stocks():
@@ -84,17 +83,32 @@ def test_surprises_bring_searches_every_few_episodes_however_long_the_run():
     assert len(found) >= 3
 
 
+@pytest.mark.parametrize(("deviations", "searches"), [(3.5, False), (8, True)])
+def test_one_score_brings_a_search_only_if_it_refutes_a_machine_that_explained_all(deviations, searches):
+    setting = run("machine-psrl", SEQUENCE, 1, 0, "trajectory", 0.1).learner.posterior._setting
+    posterior, rng = MachinePosterior(setting, np.random.default_rng(0)), np.random.default_rng(0)
+    task = make_task(SEQUENCE)
+    played, searched = play(task, solve(task).policy, rng), None
+    while len(posterior.past) < 1000 or posterior.likeliest is searched:
+        searched = posterior.likeliest
+        posterior.record(Episode(*played[:3], rng.uniform(-0.1, 0.1), None))
+    searched = posterior.likeliest
+    posterior.record(Episode(*played[:3], 0.1 * deviations, None))
+    assert (posterior.likeliest is not searched) == searches
+
+
 def test_step_rewards_help_machine_psrl():
     by_step, by_total = (run("machine-psrl", "NMRDP-Orders-v0", 300, 0, shown) for shown in ("step", "trajectory"))
     assert by_step.total < 0.7 * by_total.total
 
 
-def test_a_reward_on_the_last_step_is_put_down_to_the_word_before_it():
-    """When a probe first spells the code is luck, and about one run in twenty never does."""
-    results = [run("machine-psrl", "NMRDP-Lock-v0", 400, seed, "step", reward_range=(-0.5, 1.5)) for seed in range(8)]
-    paid = [result for result in results if max(result.learner.posterior.past.totals[:350]) > 0]
-    assert len(paid) >= 6
-    assert max(map(share_lost, paid)) < 0.05
+@pytest.mark.parametrize("seed", range(4))
+def test_a_reward_on_the_last_step_is_put_down_to_the_word_before_it(seed):
+    """When a probe first spells the code is luck, so episodes count from then."""
+    result = run("machine-psrl", "NMRDP-Lock-v0", 1500, seed, "step", reward_range=(-0.5, 1.5))
+    first = np.argmax(np.array(result.learner.posterior.past.totals) > 0)
+    assert result.regret[first + 10 : first + 110].mean() < 0.25
+    assert share_lost(result) < 0.05
 
 
 def test_window_ts_learns_a_reward_that_fits_its_window():
