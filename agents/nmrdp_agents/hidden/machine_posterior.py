@@ -38,8 +38,8 @@ class MachinePosterior:
         self._heeded = heeded_labels(setting)
 
     def record(self, episode: Episode) -> None:
-        """A machine that explained every score is most likely one edge from explaining one that refutes it, and
-        would lead to the same mistake again. So that brings a search at once."""
+        """A machine that explained every score and is then refuted would lead to the same mistake again, so it is
+        searched anew at once."""
         self.past.record(episode)
         for seen in observations(self._setting, episode, self._before, self._rng):
             self._learn(seen)
