@@ -11,7 +11,7 @@ import numpy as np
 from common import ROOT, check, in_parallel, print_table, run_parts
 from gym_nmrdp import make_task
 from nmrdp_agents import fit_machine, machine_psrl
-from nmrdp_agents.hidden import base_terms, conjectures, machine_posterior
+from nmrdp_agents.hidden import base_terms, conjectures, replays
 from nmrdp_agents.inference import moves, rounds, search, sketch
 from nmrdp_baselines import run
 
@@ -126,19 +126,14 @@ ABLATIONS = {
     "probes": (_setting(machine_psrl, "with_probe", lambda _, machine, lenient: machine), "counter"),
     "shunning": (_without_shunning, "Office", "reach_avoid"),
     "varying good episodes": (_setting(conjectures, "VARIED", 0.0), "counter", "workshop"),
-    "searching at once": (
-        _setting(machine_posterior, "most_deviations", lambda _: np.inf),
-        "Lock",
-        "any_order",
-        "stages",
-    ),
     "trials": (_setting(machine_psrl, "with_trials", lambda plan, *_: plan), "Sequence", "RiverSwim", "Office"),
     "sums of machines": (_setting(moves, "goal", _no_machine), "product", "workshop"),
     "leaps": (_setting(search.Search, "leap", lambda own, heeded: own.climb()), "stages", "guarded"),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
     "leaps on logs": (_setting(rounds, "MAX_LEAPT", 0),),  # `logs` has its tasks
-    "shortcuts": (_without_shortcuts,),  # `long_ablation` has the tasks of these five
+    "shortcuts": (_without_shortcuts,),  # `long_ablation` has the tasks of these six
     "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0),),
+    "replays": (_setting(replays.Replays, "probe", lambda *_: None),),
     "detours": (_setting(machine_psrl, "with_detour", lambda machine, *_: machine),),
     "hints": (_without_hints,),
     "leaps on many words": (_setting(search, "SKETCHED_WORDS", search.WORKING_WORDS),),
@@ -165,10 +160,10 @@ def ablation(seeds: int = 6) -> None:
 
 
 def long_ablation() -> None:
-    """These five are meant for lasting gaps, which weigh more in a longer run."""
+    """These six are meant for lasting gaps, which weigh more in a longer run."""
     runs = [(f"{make.__name__} {seed}", 5000, 0) for make in families.LATER for seed in range(3)]
     dense = [each for each in runs if each[0].startswith(("ovens", "tennis", "sorting", "bazaar"))]
-    exploring = {"shortcuts": runs[24:48], "detours": runs, "extending good episodes": runs}
+    exploring = {"shortcuts": runs[24:48], "detours": runs, "replays": runs, "extending good episodes": runs}
     _print_ablation(exploring | {"hints": dense, "leaps on many words": dense})
 
 

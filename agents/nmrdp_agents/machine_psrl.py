@@ -2,8 +2,8 @@
 
 Knows: nothing of the machine or the dynamics. Needs only totals or preferences, and uses per-step rewards if shown.
 Each episode draws Dirichlet dynamics and rewards for the likeliest machine, and plays the optimum of that draw. A
-posterior that has seen no reward believes in none, so the draw also pays for a probe (see `conjectures`). And it
-has edges that no episode has yet ruled out (see `shortcuts` and `detours`).
+posterior that has seen no reward believes in none, so the draw also pays for a probe (see `conjectures` and
+`replays`). And it has edges that no episode has yet ruled out (see `shortcuts` and `detours`).
 Actions that were never tried are drawn anew on each step (see `trials`).
 Guarantee: none. docs/results.md says what is observed.
 """
@@ -17,6 +17,7 @@ from nmrdp_agents.hidden.conjectures import Conjectures
 from nmrdp_agents.hidden.detours import with_detour
 from nmrdp_agents.hidden.machine_posterior import MachinePosterior
 from nmrdp_agents.hidden.probes import with_probe
+from nmrdp_agents.hidden.replays import Replays
 from nmrdp_agents.hidden.shortcuts import with_shortcuts
 from nmrdp_agents.inference.fit import readable_machine
 from nmrdp_agents.inference.sample import MAX_LABELS
@@ -36,6 +37,7 @@ class MachinePSRL:
         self._setting, self._rng = setting, rng
         self.posterior, self._dynamics = MachinePosterior(setting, rng), DirichletDynamics(setting)
         self._conjectures, self._heeded = Conjectures(setting, rng), heeded_labels(setting)
+        self._replays = Replays(setting.episodes, self._heeded, rng)
 
     @property
     def learned_machine(self) -> RewardMachine | None:
@@ -51,7 +53,7 @@ class MachinePSRL:
 
     def plan(self) -> Policy:
         draw, past, deviation = self.posterior.sample(), self.posterior.past, self.posterior.deviation
-        probe = self._conjectures.probe(draw.next_state, past)
+        probe = self._replays.probe(past) or self._conjectures.probe(draw.next_state, past)
         draw = with_shortcuts(draw, past.spelled, deviation, self._rng)
         # The detour comes last, or shortcuts would spread its hope to other edges.
         draw = with_detour(draw, past.spelled, deviation, self._setting, self._heeded, self._rng)

@@ -43,7 +43,7 @@ class Conjectures:
         weights = tested_weights(self._tally, table, word, len(self._letters))
         left = max(1 - played / setting.episodes, 1 / setting.episodes)  # a caller may play on past the end
         stake = self._stake * left / (played + 1)
-        kind, good = rng.random(), self._good(past)
+        kind, good = rng.random(), good_word(past, rng)
         if kind < EXTENDED:  # time is left over where a good episode ends, and the task may go on from there
             state = functools.reduce(lambda u, label: int(table[u, label]), good, 0)
         else:  # a state that is picked in vain, as one out of reach is, must make way for the others
@@ -75,12 +75,6 @@ class Conjectures:
         count_strings(self._tally, table, past.spelled[self._counted :], self._heeded)
         self._counted = len(past)
 
-    def _good(self, past: Past) -> bytes:
-        """A word with one of the highest totals."""
-        rank = min(self._rng.geometric(1 / LONGEST_STRING), len(past))
-        # A copy: a profiler may hold on to a view, and the original could not then grow.
-        return past.spelled[np.argpartition(np.array(past.totals), -rank)[-rank]].tobytes() if rank else b""
-
     def _varied(self, good: bytes) -> Ints:
         """With a short string left out or repeated: does it matter, and do more of it pay?"""
         rng, labels = self._rng, np.frombuffer(good, np.uint8).astype(np.int64)
@@ -88,6 +82,13 @@ class Conjectures:
         start = rng.integers(len(word) // 2 + 1)
         stop, times = start + rng.integers(1, LONGEST_STRING), rng.geometric(1 / LONGEST_STRING) - 1
         return np.concatenate([word[:start], np.tile(word[start:stop], times), word[stop:]])[: self._setting.horizon]
+
+
+def good_word(past: Past, rng: np.random.Generator) -> bytes:
+    """One with one of the highest totals."""
+    rank = min(rng.geometric(1 / LONGEST_STRING), len(past))
+    # A copy: a profiler may hold on to a view, and the original could not then grow.
+    return past.spelled[np.argpartition(np.array(past.totals), -rank)[-rank]].tobytes() if rank else b""
 
 
 def _without_idling(word: bytes, table: Ints) -> bytes:

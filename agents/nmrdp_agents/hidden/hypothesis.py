@@ -24,15 +24,15 @@ class Hypothesis:
         self._ridge.add_all(self._inputs(data.sample) * root[:, None], (data.sample.mean - fit.intercept) * root)
 
     def learn(self, one: Sample) -> float:
-        """Returns by how many deviations the score missed. A verdict counts as a miss that is about as unlikely."""
+        """Returns by how many deviations the score beat the prediction. A verdict gives a miss about as unlikely."""
         inputs, score = self._inputs(one)[0], float(one.mean[0])
         if self._verdicts:
             verdict, offset = 2 * score - 1, self.fit.intercept
             log_chance = self._ridge.add_verdict(inputs, verdict, self.deviation, PROBIT_SPREAD, offset)
-            return math.sqrt(max(-2 * log_chance, 0))
+            return verdict * math.sqrt(max(-2 * log_chance, 0))
         error = score - self.fit.intercept - inputs @ self._ridge.estimate()
         self._ridge.add(inputs, score - self.fit.intercept)
-        return float(abs(error) / self.deviation)
+        return float(error / self.deviation)
 
     def draw(self, rng: np.random.Generator) -> Fit:
         weights = self._ridge.estimate() + self.deviation * self._ridge.colour(rng.standard_normal(self._ridge.size))

@@ -11,7 +11,7 @@ from nmrdp_agents.hidden.base_terms import BaseTerms
 from nmrdp_agents.hidden.hypothesis import Hypothesis
 from nmrdp_agents.hidden.observations import SURPRISE_DEVIATIONS, Observation, observations
 from nmrdp_agents.hidden.past import Past
-from nmrdp_agents.inference.evidence import Regression, most_deviations
+from nmrdp_agents.inference.evidence import Regression
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.sample import WORKING_WORDS, Reading, Sample
 from nmrdp_agents.inference.search import Search
@@ -34,17 +34,15 @@ class MachinePosterior:
         self._base = BaseTerms(setting)
         self.likeliest: Hypothesis | None = None
         self._before: Episode | None = None
-        self._searched, self._surprises, self._explained, self._refuted = 0, 0, False, False
+        self._searched, self._surprises = 0, 0
         self._heeded = heeded_labels(setting)
 
     def record(self, episode: Episode) -> None:
-        """A machine that explained every score and is then refuted would lead to the same mistake again, so it is
-        searched anew at once."""
         self.past.record(episode)
         for seen in observations(self._setting, episode, self._before, self._rng):
             self._learn(seen)
         self._before = episode
-        if self._refuted or len(self._scores) > self._searched * (1 + GROWTH / (1 + self._surprises) ** 2):
+        if len(self._scores) > self._searched * (1 + GROWTH / (1 + self._surprises) ** 2):
             self._search()
 
     def sample(self) -> MachineTables:
@@ -72,8 +70,9 @@ class MachinePosterior:
         one = Sample.unpooled([seen.reading], np.array([seen.score]), self._setting.n_labels, self._base.record(seen))
         if self.likeliest is not None:
             miss = self.likeliest.learn(one)
-            self._surprises += miss > SURPRISE_DEVIATIONS
-            self._refuted |= self._explained and miss > most_deviations(len(self._scores))
+            self._surprises += abs(miss) > SURPRISE_DEVIATIONS
+            if not self._verdicts:
+                self.past.note_miss(-1, miss)
 
     def _search(self) -> None:
         L, scores, covariates = self._setting.n_labels, np.array(self._scores), self._base.covariates()
@@ -84,11 +83,16 @@ class MachinePosterior:
         search = self._searched_on(Sample.of(self._readings, scores, L, covariates))
         best, self.data = search.best, search.judge.near(search.best)
         self.likeliest = Hypothesis(best, self.data, self.unit, self._verdicts)
-        self._searched, self._surprises, self._explained, self._refuted = len(scores), 0, search.explained, False
+        self._searched, self._surprises = len(scores), 0
         if self._verdicts:
             verdicts, none = np.append(0, 2 * scores - 1), np.zeros((len(covariates), len(self.past)))
             alone = Sample.unpooled([Reading(word.tobytes()) for word in self.past.spelled], verdicts, L, none)
             self.past.totals = array("d", verdicts + best.predict(alone))
+        else:
+            errors = scores - best.predict(Sample.unpooled(self._readings, scores, L, covariates))
+            self.past.misses = array("d", [0.0] * len(self.past))
+            for episode, miss in zip(self._episodes, (errors / self.deviation).tolist(), strict=True):
+                self.past.note_miss(episode, miss)
 
     def _searched_on(self, sample: Sample) -> Search:
         """Climbs and leaps, until the rounds are spent, or all is explained and one more gains nothing: a few wrong

@@ -11,10 +11,10 @@ Spelled = NDArray[np.uint8]  # words as rows [N, H]
 
 
 class Past:
-    """Each episode's word and total."""
+    """Each episode's word and total, and its miss: by how many deviations a score in it beat the prediction."""
 
     def __init__(self, horizon: int) -> None:
-        self.totals, self._room = array("d"), np.empty((1, horizon), np.uint8)
+        self.totals, self.misses, self._room = array("d"), array("d"), np.empty((1, horizon), np.uint8)
 
     def __len__(self) -> int:
         return len(self.totals)
@@ -28,3 +28,8 @@ class Past:
             self._room = np.tile(self._room, (2, 1))
         self._room[len(self)] = episode.labels
         self.totals.append(episode.total)
+        self.misses.append(0.0)
+
+    def note_miss(self, episode: int, miss: float) -> None:
+        """An episode that has several scores keeps its largest miss."""
+        self.misses[episode] = max(self.misses[episode], miss, key=abs)

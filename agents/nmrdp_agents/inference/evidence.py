@@ -78,9 +78,5 @@ class Regression:
         if fit.error > self.noise * (1 + 1.5 / math.sqrt(self.count)) + NOISE_FLOOR:
             return False
         errors = np.abs(self.sample.mean - fit.predict(self.sample)) * np.sqrt(self.sample.weight)
-        return bool(errors.max() <= most_deviations(len(errors)) * (self.noise + NOISE_FLOOR))
-
-
-def most_deviations(count: int) -> float:
-    """The largest of so many standard normal draws is seldom above this."""
-    return math.sqrt(2 * math.log(count)) + 1
+        most = math.sqrt(2 * math.log(len(errors))) + 1  # the largest of so many normal draws is seldom above this
+        return bool(errors.max() <= most * (self.noise + NOISE_FLOOR))

@@ -9,7 +9,6 @@ from gym_nmrdp.kernels import inline_kernel, kernel
 
 NEW, COMMUTES, AS_PARENT, BACK, AS_ABOVE, AS_BEFORE, NAMED, KINDS = range(8)
 LOOPED, WAY_IN, NO_PARENT = range(KINDS, KINDS + 3)  # with the kinds, what a label can have done in the parent state
-STATE_NATS = 1.0
 LOOPS_AT_FIRST = 0.7  # in most machines most labels do nothing
 FIRST_COUNT = 2.0  # a chance at first counts as so many edges seen
 
@@ -25,12 +24,12 @@ def description_length(next_state: Ints) -> float:
 
     The code adapts. A choice is as cheap as it has been common, for this label and for all, after what the label did
     in the parent state. So a product pays for its factors and little more, and a label that never does anything is
-    nearly free. Each state costs STATE_NATS besides.
+    nearly free.
     """
     U, L = next_state.shape
     moved, ruled = np.zeros((4, L + 2, 2)), np.zeros((KINDS + 3, L + 1, KINDS))
     kinds, parent, way_in, above = np.full((U, L), LOOPED), np.zeros(U, np.int64), np.full(U, -1), np.full(L, -1)
-    shares, found, nats = np.empty(KINDS), 1, STATE_NATS * U
+    shares, found, nats = np.empty(KINDS), 1, 0.0
     for u in range(U):
         before = -1
         for label in range(L):

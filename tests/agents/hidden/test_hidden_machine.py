@@ -7,7 +7,6 @@ from families import any_order, twice_the_range, workshop
 from gym_nmrdp import NMRDP, InputError, Policy, RewardMachine, evaluate, make_task, read_machine, solve, write_machine
 from gym_nmrdp.env.sampling import play
 from hard_tasks import HARD_TASKS, action_costs
-from nmrdp_agents.hidden.machine_posterior import MachinePosterior
 from nmrdp_agents.protocol import Episode
 from nmrdp_baselines import run
 from oracles import sequence_variant, share_lost, with_machine
@@ -81,20 +80,6 @@ def test_surprises_bring_searches_every_few_episodes_however_long_the_run():
         posterior.record(Episode(played.states, played.actions, played.labels, -1.0, None))
         found.add(posterior.likeliest)
     assert len(found) >= 3
-
-
-@pytest.mark.parametrize(("deviations", "searches"), [(3.5, False), (8, True)])
-def test_one_score_brings_a_search_only_if_it_refutes_a_machine_that_explained_all(deviations, searches):
-    setting = run("machine-psrl", SEQUENCE, 1, 0, "trajectory", 0.1).learner.posterior._setting
-    posterior, rng = MachinePosterior(setting, np.random.default_rng(0)), np.random.default_rng(0)
-    task = make_task(SEQUENCE)
-    played, searched = play(task, solve(task).policy, rng), None
-    while len(posterior.past) < 1000 or posterior.likeliest is searched:
-        searched = posterior.likeliest
-        posterior.record(Episode(*played[:3], rng.uniform(-0.1, 0.1), None))
-    searched = posterior.likeliest
-    posterior.record(Episode(*played[:3], 0.1 * deviations, None))
-    assert (posterior.likeliest is not searched) == searches
 
 
 def test_step_rewards_help_machine_psrl():

@@ -18,7 +18,7 @@ def test_only_a_verdict_that_was_very_rare_is_a_surprise(ones, verdict, surprise
     judge = Logistic(verdicts([1] * ones + [0] * (40 if ones < 1000 else 1)))
     fit = judge.fit((np.zeros((1, 1), np.int64),))
     miss = Hypothesis(fit, judge.near(fit), 1.0, verdicts=True).learn(verdicts([verdict]))
-    assert (miss > SURPRISE_DEVIATIONS) == surprise
+    assert (abs(miss) > SURPRISE_DEVIATIONS) == surprise
 
 
 @pytest.mark.parametrize(("verdict", "share"), [(1, 0.8), (0, 0.2)])

@@ -44,10 +44,10 @@ def test_a_product_is_described_more_briefly_than_a_random_table_of_its_size():
 
 
 def test_the_prior_is_a_law_on_tables():
-    """Those of up to three states hold most of it, once the nat for each state is given back."""
+    """Those of up to three states hold most of it."""
     tables = {moves.renumbered(np.reshape(x, (3, 2)), 0).tobytes() for x in itertools.product(range(3), repeat=6)}
     tables = [np.frombuffer(x, np.int64).reshape(-1, 2).copy() for x in tables]
-    assert 0.9 < sum(np.exp(len(table) - description_length(table)) for table in tables) <= 1
+    assert 0.9 < sum(np.exp(-description_length(table)) for table in tables) <= 1
 
 
 def test_a_label_that_moves_nowhere_else_is_dear():
