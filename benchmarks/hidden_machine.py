@@ -121,6 +121,8 @@ def _setting(owner: object, name: str, value: object):
     return partial(patch.object, owner, name, value)
 
 
+GRADED = "barter", "weighing", "blocks", "foundry", "patience", "crafting"  # a longer word pays more
+
 # Each mechanism, how to leave it out, and the kinds of task that it is meant for.
 ABLATIONS = {
     "probes": (_setting(machine_psrl, "with_probe", lambda _, machine, lenient: machine), "counter"),
@@ -129,12 +131,12 @@ ABLATIONS = {
     "trials": (_setting(machine_psrl, "with_trials", lambda plan, *_: plan), "Sequence", "RiverSwim", "Office"),
     "sums of machines": (_setting(moves, "goal", _no_machine), "product", "workshop"),
     "leaps": (_setting(search.Search, "leap", lambda own, heeded: own.climb()), "stages", "guarded"),
+    "detours": (_setting(machine_psrl, "with_detour", lambda machine, *_: machine), *GRADED),
     "base rewards": (_setting(base_terms, "NEW_TERMS", 0), "action_costs"),
     "leaps on logs": (_setting(rounds, "MAX_LEAPT", 0),),  # `logs` has its tasks
-    "shortcuts": (_without_shortcuts,),  # `long_ablation` has the tasks of these six
+    "shortcuts": (_without_shortcuts,),  # `long_ablation` has the tasks of these five
     "extending good episodes": (_setting(conjectures, "EXTENDED", 0.0),),
     "replays": (_setting(replays.Replays, "probe", lambda *_: None),),
-    "detours": (_setting(machine_psrl, "with_detour", lambda machine, *_: machine),),
     "hints": (_without_hints,),
     "leaps on many words": (_setting(search, "SKETCHED_WORDS", search.WORKING_WORDS),),
 }
@@ -160,7 +162,7 @@ def ablation(seeds: int = 6) -> None:
 
 
 def long_ablation() -> None:
-    """These six are meant for lasting gaps, which weigh more in a longer run."""
+    """These are meant for lasting gaps, which weigh more in a longer run."""
     runs = [(f"{make.__name__} {seed}", 5000, 0) for make in families.LATER for seed in range(3)]
     dense = [each for each in runs if each[0].startswith(("ovens", "tennis", "sorting", "bazaar"))]
     exploring = {"shortcuts": runs[24:48], "detours": runs, "replays": runs, "extending good episodes": runs}
