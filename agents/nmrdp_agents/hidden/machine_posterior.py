@@ -99,7 +99,8 @@ class MachinePosterior:
         edges can hide in the noise. A climb sees only a part of a large sample, so leaps take over as it grows. A find
         pays until the run ends, so early episodes buy the most rounds."""
         judge = Logistic(sample) if self._verdicts else Regression(sample, self._setting.total_noise)
-        search = Search(judge, MAX_STATES, self._rng, [self.likeliest.fit.factors] if self.likeliest else [])
+        starts = [self.likeliest.fit.factors] if self.likeliest else []
+        search = Search(judge, MAX_STATES, self._rng, starts, state_nats=0.0)
         left = max(1 - len(self.past) / self._setting.episodes, 0)
         since = self._episodes[-1] - self._episodes[self._searched]
         for turn in range(ROUNDS + int(left**2 * since / EPISODES_A_ROUND)):

@@ -14,15 +14,17 @@ from nmrdp_agents.inference.prior import description_length
 
 Factors = tuple[Ints, ...]
 
+STATE_NATS = 1.0  # keeps a fit to a log from spare states. An agent charges nothing, since it can test them
+
 
 def size(factors: Factors) -> int:
     """The number of states of their product, reachable or not."""
     return math.prod(map(len, factors))
 
 
-def description(factors: Factors) -> float:
-    """Minus their log prior."""
-    return sum(map(description_length, factors))
+def description(factors: Factors, state_nats: float = STATE_NATS) -> float:
+    """Minus their log prior, and a charge for each state."""
+    return sum(description_length(table) + state_nats * len(table) for table in factors)
 
 
 def product(factors: Factors) -> tuple[Ints, Ints]:

@@ -9,7 +9,7 @@ import numpy as np
 from gym_nmrdp.arrays import Bools, Floats, Ints
 from nmrdp_agents.inference import moves
 from nmrdp_agents.inference.evidence import Fit, Regression
-from nmrdp_agents.inference.factors import Factors, description, n_features, product, size
+from nmrdp_agents.inference.factors import STATE_NATS, Factors, description, n_features, product, size
 from nmrdp_agents.inference.logistic import Logistic
 from nmrdp_agents.inference.sample import WORKING_WORDS
 from nmrdp_agents.inference.sketch import sketch
@@ -23,19 +23,24 @@ HOT_WORDS = 200.0  # the evidence is tempered as if it came from this many words
 PRIOR_WEIGHT = 0.5  # a weak prior lets a walk borrow spare states, and its last stretch gives them back
 
 
-def posterior(fit: Fit) -> float:
-    return fit.evidence - description(fit.factors)
+def posterior(fit: Fit, state_nats: float = STATE_NATS) -> float:
+    return fit.evidence - description(fit.factors, state_nats)
 
 
 class Search:
     """`best` is the best fit found so far."""
 
     def __init__(
-        self, judge: Regression | Logistic, max_states: int, rng: np.random.Generator, starts: Iterable[Factors] = ()
+        self,
+        judge: Regression | Logistic,
+        max_states: int,
+        rng: np.random.Generator,
+        starts: Iterable[Factors] = (),
+        state_nats: float = STATE_NATS,
     ) -> None:
         judge.sample.check_room_for(HEADROOM * max_states)
         self.judge, self._max_states, self._rng = judge, max_states, rng
-        self._whole = _Fits(judge)
+        self._state_nats, self._whole = state_nats, _Fits(judge, state_nats)
         self.blank = (np.zeros((1, judge.sample.n_labels), dtype=np.int64),)
         self._polishing = CLIMB // 2 * WORKING_WORDS // max(len(judge.sample), WORKING_WORDS)  # steps
         self._latest: list[Fit] = []
@@ -47,7 +52,7 @@ class Search:
 
     def consider(self, candidates: Iterable[Factors]) -> Fit:
         """Returns the best of these."""
-        own = max((self._whole.of(factors)[0] for factors in candidates), key=posterior)
+        own = max((self._whole.of(factors)[0] for factors in candidates), key=lambda x: posterior(x, self._state_nats))
         self.best = self._whole.leaders(1)[0]
         return own
 
@@ -67,7 +72,10 @@ class Search:
 
     def anneal(self, start: Factors, steps: int) -> None:
         part = self._informative_part(self.judge.near(self.best), WORKING_WORDS)
-        fits, shares = _Fits(part), np.minimum(np.geomspace(HOT_WORDS, WORKING_WORDS, steps) / part.count, 1)
+        fits, shares = (
+            _Fits(part, self._state_nats),
+            np.minimum(np.geomspace(HOT_WORDS, WORKING_WORDS, steps) / part.count, 1),
+        )
         self._walk(fits, start, shares.tolist(), PRIOR_WEIGHT)
         self._walk(fits, fits.leaders(1)[0].factors, [1.0] * (steps // 8), 1.0)
         self._latest = [self.consider(fit.factors for fit in fits.leaders(FINALISTS))]
@@ -75,7 +83,7 @@ class Search:
     def polish(self, start: Factors, steps: int) -> None:
         """A cold walk on the whole sample, where effects too weak for a part of it show."""
         whole = self.judge.near(self._whole.of(start)[0])
-        fits = self._whole if whole is self.judge else _Fits(whole)
+        fits = self._whole if whole is self.judge else _Fits(whole, self._state_nats)
         self._walk(fits, start, [1.0] * steps, 1.0)
         self.consider(fit.factors for fit in fits.leaders(FINALISTS))
 
@@ -94,7 +102,7 @@ class Search:
     def is_cramped(self, steps: int) -> bool:
         """Whether a walk that may use twice the states finds a better machine that needs them."""
         wider = copy.copy(self)
-        wider._max_states, wider._whole = 2 * self._max_states, _Fits(self.judge)
+        wider._max_states, wider._whole = 2 * self._max_states, _Fits(self.judge, self._state_nats)
         wider.consider([self.best.factors])
         wider.anneal(self.best.factors, steps)
         return size(wider.best.factors) > self._max_states
@@ -145,13 +153,13 @@ def _tidied(factors: list[Ints]) -> Factors:
 class _Fits:
     """The fit and description length of each candidate tried on one sample. Walks revisit them often."""
 
-    def __init__(self, judge: Regression | Logistic) -> None:
-        self._judge, self._known = judge, dict[tuple[bytes, ...], tuple[Fit, float]]()
+    def __init__(self, judge: Regression | Logistic, state_nats: float) -> None:
+        self._judge, self._state_nats, self._known = judge, state_nats, dict[tuple[bytes, ...], tuple[Fit, float]]()
 
     def of(self, factors: Factors) -> tuple[Fit, float]:
         key = tuple(table.tobytes() for table in factors)
         if key not in self._known:
-            self._known[key] = self._judge.fit(factors), description(factors)
+            self._known[key] = self._judge.fit(factors), description(factors, self._state_nats)
         return self._known[key]
 
     def leaders(self, count: int) -> list[Fit]:

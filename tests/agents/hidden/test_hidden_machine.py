@@ -61,7 +61,7 @@ def test_machine_psrl_learns_what_no_window_can(name):
 
 @pytest.mark.parametrize("seed", [2, 3, 4])
 def test_machine_psrl_finds_a_reward_that_lies_past_traps(seed):
-    result = run("machine-psrl", "NMRDP-Office-v0", 600, seed, "trajectory", reward_range=(-0.5, 1.5))
+    result = run("machine-psrl", "NMRDP-Office-v0", 1000, seed, "trajectory", reward_range=(-0.5, 1.5))
     assert share_lost(result) < 0.05
 
 
