@@ -23,8 +23,8 @@ HOT_WORDS = 200.0  # the evidence is tempered as if it came from this many words
 PRIOR_WEIGHT = 0.5  # a weak prior lets a walk borrow spare states, and its last stretch gives them back
 
 
-def posterior(fit: Fit, state_nats: float = STATE_NATS) -> float:
-    return fit.evidence - description(fit.factors, state_nats)
+def posterior(fit: Fit) -> float:
+    return fit.evidence - description(fit.factors)
 
 
 class Search:
@@ -52,7 +52,7 @@ class Search:
 
     def consider(self, candidates: Iterable[Factors]) -> Fit:
         """Returns the best of these."""
-        own = max((self._whole.of(factors)[0] for factors in candidates), key=lambda x: posterior(x, self._state_nats))
+        own, _ = min(map(self._whole.of, candidates), key=_cost)
         self.best = self._whole.leaders(1)[0]
         return own
 
@@ -72,10 +72,8 @@ class Search:
 
     def anneal(self, start: Factors, steps: int) -> None:
         part = self._informative_part(self.judge.near(self.best), WORKING_WORDS)
-        fits, shares = (
-            _Fits(part, self._state_nats),
-            np.minimum(np.geomspace(HOT_WORDS, WORKING_WORDS, steps) / part.count, 1),
-        )
+        fits = _Fits(part, self._state_nats)
+        shares = np.minimum(np.geomspace(HOT_WORDS, WORKING_WORDS, steps) / part.count, 1)
         self._walk(fits, start, shares.tolist(), PRIOR_WEIGHT)
         self._walk(fits, fits.leaders(1)[0].factors, [1.0] * (steps // 8), 1.0)
         self._latest = [self.consider(fit.factors for fit in fits.leaders(FINALISTS))]
@@ -150,6 +148,11 @@ def _tidied(factors: list[Ints]) -> Factors:
     return tuple(sorted(kept, key=np.ndarray.tobytes))
 
 
+def _cost(known: tuple[Fit, float]) -> float:
+    fit, length = known
+    return length - fit.evidence
+
+
 class _Fits:
     """The fit and description length of each candidate tried on one sample. Walks revisit them often."""
 
@@ -163,4 +166,4 @@ class _Fits:
         return self._known[key]
 
     def leaders(self, count: int) -> list[Fit]:
-        return [fit for fit, _ in heapq.nsmallest(count, self._known.values(), key=lambda x: x[1] - x[0].evidence)]
+        return [fit for fit, _ in heapq.nsmallest(count, self._known.values(), key=_cost)]
