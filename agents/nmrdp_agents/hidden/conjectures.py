@@ -9,8 +9,6 @@ A probe tours some of the labels in a random order, round and round, with gaps a
 many strings as a random word. It shuns the other labels, since any of them may be a trap or undo what was done.
 """
 
-import functools
-
 import numpy as np
 
 from gym_nmrdp.arrays import Ints
@@ -21,9 +19,9 @@ from nmrdp_agents.hidden.tally import LONGEST_STRING, SLOTS, count_strings, test
 from nmrdp_agents.protocol import Setting
 
 LONGEST_WORD = 16
-STAKE = 400.0  # in spans, times the share of the run left over the episodes played
-STRINGS_A_SPAN = 40  # with few labels it is less: a span for so many of the strings that are too long to count
-VARIED = EXTENDED = 1 / 3  # the shares of probes that vary a good episode, and that go on from the end of one
+STAKE = 1000.0  # in spans, times the share of the run left over the episodes played
+STRINGS_A_SPAN = 16  # with few labels it is less: a span for so many of the strings that are too long to count
+VARIED = 1 / 3  # the share of probes that vary a good episode
 
 
 class Conjectures:
@@ -43,15 +41,11 @@ class Conjectures:
         weights = tested_weights(self._tally, table, word, len(self._letters))
         left = max(1 - played / setting.episodes, 1 / setting.episodes)  # a caller may play on past the end
         stake = self._stake * left / (played + 1)
-        kind, good = rng.random(), good_word(past, rng)
-        if kind < EXTENDED:  # time is left over where a good episode ends, and the task may go on from there
-            state = functools.reduce(lambda u, label: int(table[u, label]), good, 0)
-        else:  # a state that is picked in vain, as one out of reach is, must make way for the others
-            state = int((weights.sum(axis=1) / self._picked).argmax())
-            self._picked[state] += 1
+        state = int((weights.sum(axis=1) / self._picked).argmax())
+        self._picked[state] += 1  # a state that is picked in vain, as one out of reach is, must make way for the others
         pay = stake * weights[state]
-        if kind > 1 - VARIED:
-            varied = self._varied(_without_idling(good, table))
+        if rng.random() < VARIED:
+            varied = self._varied(_without_idling(good_word(past, rng), table))
             state, word = -1, np.append(varied, word[len(varied) :])
             pay = np.append(np.full(len(varied), pay.mean()), pay[len(varied) :])
         pay = np.minimum(pay, 1.0)  # a span is all that a step can be worth

@@ -5,8 +5,9 @@ enough like it. The first machines that then explain them promise too much, and 
 too low also brings replays, of the best episodes. Each leaves out a letter or so, which shows the letters that matter.
 
 After n episodes, a miss of z deviations is owed z^2 - 2 ln(n) replays: twice the nats by which it beats the worst of n
-draws of noise. That debt falls as the run nears its end, and lapses once the score is explained. A windfall that no
-word brings about never is. So with a horizon of H, a miss gets at most H replays, and n episodes at most sqrt(H n).
+draws of noise. That debt falls as the square of the share of the run left, since a find needs time to be made and time
+to pay. It lapses once the score is explained. A windfall that no word brings about never is. So with a horizon of H, a
+miss gets at most H replays, and n episodes at most sqrt(H n).
 """
 
 import math
@@ -39,7 +40,7 @@ class Replays:
         """For each episode. A poor one is not worth spelling again, however much worse it was expected to be."""
         misses = np.array(past.misses)
         owed: Floats = np.minimum(misses**2 - 2 * math.log(len(past)), past.spelled.shape[1])
-        owed *= max(1 - len(past) / self._episodes, 0)
+        owed *= max(1 - len(past) / self._episodes, 0) ** 2
         owed[list(self._made)] -= list(self._made.values())
         if owed.max() >= 1:
             totals = np.array(past.totals)

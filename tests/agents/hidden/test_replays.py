@@ -30,7 +30,7 @@ def replayed(misses, total=1, episodes=10**9):
 
 @pytest.mark.parametrize(
     ("miss", "total", "episodes", "count"),
-    [(3, 1, 10**9, 0), (6, 1, 10**9, 26), (6, 1, 200, 13), (6, 1, 100, 0), (3, 1, 10, 0), (6, -1, 10**9, 0)],
+    [(3, 1, 10**9, 0), (6, 1, 10**9, 26), (6, 1, 200, 6), (6, 1, 100, 0), (3, 1, 10, 0), (6, -1, 10**9, 0)],
 )
 def test_replays_are_owed_for_a_good_score_that_noise_cannot_explain_while_there_is_time(miss, total, episodes, count):
     assert len(replayed({0: miss}, total, episodes)) == count  # 2 ln(100) is 9.2
