@@ -19,8 +19,8 @@ from nmrdp_agents.hidden.tally import LONGEST_STRING, SLOTS, count_strings, test
 from nmrdp_agents.protocol import Setting
 
 LONGEST_WORD = 16
-STAKE = 1000.0  # in spans, times the share of the run left over the episodes played
-STRINGS_A_SPAN = 16  # with few labels it is less: a span for so many of the strings that are too long to count
+STAKE = 400.0  # in spans, times the share of the run left over the episodes played
+STRINGS_A_SPAN = 40  # with few labels it is less: a span for so many of the strings that are too long to count
 VARIED = 1 / 3  # the share of probes that vary a good episode
 
 
