@@ -77,7 +77,7 @@ STUDIES = [
     (["varying good episodes"], ["counter", "workshop"], 8),
     (["leaps"], ["stages", "guarded"], 8),
     (["trials"], ["Sequence", "RiverSwim", "Office"], 20),
-    (["sums of machines", "hints", "leaps on many words"], LARGE, 6),
+    (["sums of machines", "hints", "leaps on many words"], LARGE, 10),
     (["shortcuts", "detours", "replays"], OTHERS, 16),
 ]
 
