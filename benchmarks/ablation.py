@@ -145,7 +145,8 @@ def sums() -> None:
 
 def logs() -> None:
     """The same for leaps."""
-    _print_unexplained("leaps on logs", [f"{kind} 0" for kind in ("random_table", "stack", "tennis", "bazaar")], 2000)
+    kinds = "random_table", "stack", "tennis", "bazaar", "switchboard", "sorting"
+    _print_unexplained("leaps on logs", [f"{kind} 0" for kind in kinds], 2000)
 
 
 if __name__ == "__main__":
