@@ -13,7 +13,7 @@ from common import in_parallel, print_table, run_parts
 from hidden_machine import families, learn, task_named
 from nmrdp_agents import fit_machine, machine_psrl
 from nmrdp_agents.hidden import base_terms, conjectures, replays
-from nmrdp_agents.inference import moves, rounds, search, sketch
+from nmrdp_agents.inference import moves, rounds, search
 
 EPISODES = 2000
 
@@ -27,14 +27,6 @@ def _without_shortcuts():
     """And without the two moves by which the search adopts them."""
     unchanged = patch.object(machine_psrl, "with_shortcuts", lambda machine, *_: machine)
     with unchanged, patch.object(moves, "MOVES", moves.COMMUTE):
-        yield
-
-
-@contextmanager
-def _without_hints():
-    """With more random steps, so that a leap takes at least as long."""
-    none = patch.object(sketch, "hints", lambda *_: np.zeros((0, 3), np.int64))
-    with none, patch.object(sketch, "STEPS", 2 * sketch.STEPS):
         yield
 
 
@@ -62,7 +54,6 @@ LEFT_OUT = {
     "leaps on logs": _setting(rounds, "MAX_LEAPT", 0),
     "shortcuts": _without_shortcuts,
     "replays": _setting(replays.Replays, "probe", lambda *_: None),
-    "hints": _without_hints,
     "leaps on many words": _setting(search, "SKETCHED_WORDS", search.WORKING_WORDS),
 }
 
@@ -77,7 +68,7 @@ STUDIES = [
     (["varying good episodes"], ["counter", "workshop"], 8),
     (["leaps"], ["stages", "guarded"], 8),
     (["trials"], ["Sequence", "RiverSwim", "Office"], 20),
-    (["sums of machines", "hints", "leaps on many words"], LARGE, 10),
+    (["sums of machines", "leaps on many words"], LARGE, 10),
     (["shortcuts", "detours", "replays"], OTHERS, 16),
 ]
 

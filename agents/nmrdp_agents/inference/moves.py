@@ -135,12 +135,6 @@ def _copy(table: Ints, source: int, copy: int, loops_to: int) -> None:
 
 @kernel
 def renumbered(table: Ints, start: int) -> Ints:
-    return numbered(table, start)[0]
-
-
-@kernel
-def numbered(table: Ints, start: int) -> tuple[Ints, Ints]:
-    """The new table, and the old number of each of its states."""
     number, order, result = np.full(len(table), -1), np.empty(len(table), np.int64), np.empty_like(table)
     number[start], order[0], count, u = 0, start, 1, 0
     while u < count:
@@ -151,4 +145,4 @@ def numbered(table: Ints, start: int) -> tuple[Ints, Ints]:
                 count += 1
             result[u, label] = number[target]
         u += 1
-    return result[:count], order[:count]
+    return result[:count]

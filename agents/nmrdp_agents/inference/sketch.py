@@ -2,8 +2,7 @@
 
 A step then only rereads the words that use a changed edge, and is about a hundred times as fast as one of `search`.
 That buys what a short walk cannot afford. Edges are cheap at first, so the machine grows loose and full of spare
-states, and may melt altogether. Edges then grow dear, and those stay that explain the scores. Random steps shake it,
-and `hints` lead it to the few changes that gain.
+states, and may melt altogether. Edges then grow dear, and those stay that explain the scores.
 
 More words make the walk colder, so that a machine with many edges holds together. They cost little time, since most
 changes are given up after a few of them.
@@ -16,16 +15,14 @@ import numpy as np
 from gym_nmrdp.arrays import Bools, Floats, Ints
 from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.inference.evidence import Regression
-from nmrdp_agents.inference.hints import hints
 from nmrdp_agents.inference.moves import renumbered
 from nmrdp_agents.inference.sample import WORKING_WORDS, Sample
 from nmrdp_agents.inference.sketch_walk import DRAWS, PAY, TARGET, UNITS, Scoring, Words, walk
 
-STEPS = 12_000  # at random, besides those that are hinted
+STEPS = 24_000
 EVIDENCE_NATS = 0.8  # what explaining the scores is worth, for each word. A small sample counts as WORKING_WORDS
 EDGE_NATS = 0.25, 3.0  # an edge that is not a loop costs something between these at first, and the most at last
 LEAST_NOISE = 0.05  # of the scores' deviation: a finer fit is left to the search
-STAGES = 16  # in which that price rises. Each begins with new hints
 
 
 def sketch(
@@ -40,13 +37,9 @@ def sketch(
     if squares > least:
         words, worth = _spelled(sample, scores, heeded), EVIDENCE_NATS * max(len(sample), WORKING_WORDS)
         evidence = min(worth / math.log(squares / least), data.count / 2)
-        hinted = np.zeros((0, 3), np.int64)
-        for stage, price in enumerate(np.geomspace(math.exp(rng.uniform(*np.log(EDGE_NATS))), EDGE_NATS[1], STAGES), 1):
-            scoring = Scoring(data.count, squares, least, evidence, price)
-            draws = rng.random((len(hinted) + STEPS // STAGES, DRAWS), np.float32)
-            totals = walk(edges.ravel(), U, words, scoring, draws, hinted)
-            if stage < STAGES:
-                hinted = hints(edges, totals, words, scoring, rng.permutation(len(sample))[:WORKING_WORDS])
+        prices = np.geomspace(math.exp(rng.uniform(*np.log(EDGE_NATS))), EDGE_NATS[1], STEPS)
+        scoring = Scoring(data.count, squares, least, evidence, prices)
+        walk(edges.ravel(), U, words, scoring, rng.random((STEPS, DRAWS), np.float32))
     table = np.arange(U).repeat(len(heeded)).reshape(U, -1)
     table[:, heeded] = (edges[:, 1:] & TARGET) // edges.shape[1]
     return renumbered(table, 0)

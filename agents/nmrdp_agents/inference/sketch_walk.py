@@ -40,13 +40,13 @@ class Words(NamedTuple):
 
 class Scoring(NamedTuple):
     """The scores' number and sum of squares, and the least squared error that counts. A machine costs `evidence`
-    times the log of its squared error, and `price` for each edge that is not a loop."""
+    times the log of its squared error, and the step's price for each edge that is not a loop."""
 
     scores: float
     squares: float
     least: float
     evidence: float
-    price: float
+    prices: Floats
 
 
 class _Room(NamedTuple):
@@ -63,32 +63,27 @@ class _Room(NamedTuple):
 
 
 @kernel
-def walk(edges: Ints, n_states: int, words: Words, scoring: Scoring, draws: Draws, hints: Ints) -> Floats:
-    """Steps that change `edges` in place, one for each row of `draws`. The first try the `hints`, and the others
-    random changes. Returns the readings' totals."""
+def walk(edges: Ints, n_states: int, words: Words, scoring: Scoring, draws: Draws) -> None:
+    """Steps that change `edges` in place, one for each row of `draws`."""
     N = len(words.weight)
     users, among = np.zeros((len(edges), N // 32 + 1), np.uint32), np.zeros(N // 32 + 1, np.uint32)
     chosen = np.minimum(np.arange(N + 3), N - 1)
     room = _Room(edges.copy(), np.zeros(n_states, np.int64), users, np.zeros(N), among, chosen, np.zeros(N + 3))
-    _steps(edges, words, scoring, draws, hints, room)
-    return room.totals
+    _steps(edges, words, scoring, draws, room)
 
 
 @borrowing_kernel
-def _steps(edges: Ints, words: Words, scoring: Scoring, draws: Draws, hints: Ints, room: _Room) -> None:
+def _steps(edges: Ints, words: Words, scoring: Scoring, draws: Draws, room: _Room) -> None:
     trial, states, N, width = room.trial, room.states, len(room.totals), len(edges) // len(room.states)
     sums = _reread(edges, words, room, 0, N, (0.0, 0.0, 0.0))
     _keep(edges, words, room, N)
     misfit, reached = _misfit(sums, scoring), _tidy(edges, width, states, trial)
     for step in range(len(draws)):
-        if step < len(hints):
-            _follow(edges, trial, width, states, reached, (hints[step, 0], hints[step, 1], hints[step, 2]))
-        else:
-            _change(edges, trial, width, states, reached, draws, step)
+        _change(edges, trial, width, states, reached, draws, step)
         changed, dearer, touched = _compare(edges, room, width, min(reached + 1, len(states)))
         if not changed:
             continue
-        allowed = misfit - math.log(1 - draws[step, DRAWS - 1]) - scoring.price * dearer
+        allowed = misfit - math.log(1 - draws[step, DRAWS - 1]) - scoring.prices[step] * dearer
         new_sums, new_misfit, done = sums, misfit, 0
         while done < touched and new_misfit < max(allowed, misfit) + HOPELESS_NATS:
             stop = min(2 * done + 8, touched)
@@ -223,23 +218,6 @@ def _copy(edges: Ints, source: int, trial: Ints, copy: int, width: int) -> None:
     for letter in range(width):
         edge = edges[source + letter]
         trial[copy + letter] = edge - source + copy if edge & TARGET == source else edge
-
-
-@borrowing_kernel
-def _follow(edges: Ints, trial: Ints, width: int, states: Ints, reached: int, hint: tuple[int, int, int]) -> None:
-    """Unless an earlier step has cut off one of its states."""
-    (edge, letter, new), live = hint, 0
-    for at in range(reached):
-        live += (states[at] == edge - edge % width) + (states[at] == new & TARGET)
-    if live < 2 or (letter and reached == len(states)):
-        return
-    if letter:
-        _copy(edges, edges[edge] & TARGET, trial, states[reached], width)
-        trial[edge], edge = (edges[edge] & ~TARGET) + states[reached], states[reached] + letter
-    if edge % width:
-        trial[edge] = (trial[edge] & ~TARGET) + new
-    else:
-        _merge(trial, width, edge, new)
 
 
 @inline_kernel

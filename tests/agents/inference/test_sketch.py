@@ -10,8 +10,6 @@ from nmrdp_agents.inference.moves import renumbered
 from nmrdp_agents.inference.sample import Reading, Sample
 from nmrdp_agents.inference.search import Search
 
-NO_HINTS = np.zeros((0, 3), np.int64)
-
 
 def rounds():
     """Label 0 does nothing. 1 and 2 in any order pay 1, then 3, 4 and 1 in turn pay 2, and it starts over."""
@@ -87,8 +85,8 @@ def test_the_totals_that_a_walk_keeps_up_are_those_of_its_machine(compared):
     words, edges = sketch._spelled(data.sample, scores, np.arange(5) > 0), np.arange(U).repeat(width) * width
     bits, listed = np.zeros((U * width + 1, 2), np.uint32), np.minimum(np.arange(N + 3), N - 1)
     room = sketch_walk._Room(edges.copy(), np.zeros(U, int), bits[1:], np.zeros(N), bits[0], listed, np.zeros(N + 3))
-    scoring = sketch_walk.Scoring(float(N), float(scores @ scores), 0.4, 5.0, 0.2)
-    sketch_walk._steps(edges, words, scoring, rng.random((400, sketch_walk.DRAWS), np.float32), NO_HINTS, room)
+    scoring = sketch_walk.Scoring(float(N), float(scores @ scores), 0.4, 5.0, np.full(400, 0.2))
+    sketch_walk._steps(edges, words, scoring, rng.random((400, sketch_walk.DRAWS), np.float32), room)
 
     table, reward = (edges & sketch_walk.TARGET) // width, edges >> sketch_walk.PAY_BITS
     machine = RewardMachine(table.reshape(U, width), reward.reshape(U, width))
