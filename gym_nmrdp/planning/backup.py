@@ -3,11 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from gym_nmrdp import checks
 from gym_nmrdp.arrays import Actions, Floats, Ints
-from gym_nmrdp.kernels import inner_kernel, kernel
+from gym_nmrdp.kernels import kernel
 from gym_nmrdp.machine import MachineTables
 from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import Outcomes
+
+Arrivals = tuple[NDArray[np.uint64], Ints]
 
 
 def best_policy(
@@ -18,20 +21,24 @@ def best_policy(
     Values are discounted from their own step on. The last row is `final`, which is paid with the step before it.
     """
     shape = len(outcomes.start) // n_actions, len(machine.next_state)
+    arrivals = _arrivals(outcomes, shape[0])
+    checks.fits_in_memory("the values by state and label reached, and machine state", len(arrivals[1]), shape[1])
     values = np.empty((horizon + 1, *shape))
     values[horizon] = machine.final
     actions = np.empty((horizon, *shape), dtype=np.int16)
-    _induct(outcomes, machine, discount, values, actions)
+    _induct(outcomes, arrivals, machine, discount, values, actions)
     return Policy.unchecked(actions, machine.next_state, n_actions), values
 
 
 @kernel
-def _induct(outcomes: Outcomes, machine: MachineTables, discount: float, values: Floats, actions: Actions) -> None:
+def _induct(
+    outcomes: Outcomes, arrivals: Arrivals, machine: MachineTables, discount: float, values: Floats, actions: Actions
+) -> None:
     """The machine's state runs innermost, over rows that lie side by side, so that vector instructions apply."""
     start, stop, probability, successor, label, base = outcomes
     moves, reward = machine.next_state.T.copy(), machine.reward.transpose(0, 2, 1).copy()
     H, S, U = actions.shape
-    A, (arrival, examples) = len(start) // S, _arrivals(outcomes, S)
+    A, (arrival, examples) = len(start) // S, arrivals
     ahead, q = np.empty((len(examples), U)), np.empty(U)
     for h in range(H - 1, -1, -1):
         factor = discount if h < H - 1 else 1.0
@@ -55,8 +62,8 @@ def _induct(outcomes: Outcomes, machine: MachineTables, discount: float, values:
                     actions[h, s, u] = a if better else actions[h, s, u]
 
 
-@inner_kernel
-def _arrivals(outcomes: Outcomes, n_states: int) -> tuple[NDArray[np.uint64], Ints]:
+@kernel
+def _arrivals(outcomes: Outcomes, n_states: int) -> Arrivals:
     """Outcomes with the same successor and label have the same future. Each one's group, and an outcome of each."""
     start, stop, _, successor, label, _ = outcomes
     arrival, examples = np.empty(len(label), np.uint64), np.empty(len(label), np.int64)

@@ -146,6 +146,16 @@ def test_evaluate_counts_only_the_pairs_of_machine_and_memory_that_occur(monkeyp
         evaluate(task, Policy.unchecked(np.zeros((100, 1, 2), np.int16), np.array([[1, 0], [0, 1]]), 2))
 
 
+def test_solve_counts_a_state_once_for_each_label_that_it_is_reached_with(monkeypatch):
+    counter = RewardMachine((np.arange(50)[:, None] + np.arange(8)) % 50, np.eye(50, 8))
+    task = NMRDP(np.ones((1, 9, 1)), [1], [[*range(8), 0]], counter, 1)
+    monkeypatch.setattr(checks, "MAX_TABLE_BYTES", 8 * 50 * 8)
+    assert solve(task).value == 1
+    monkeypatch.setattr(checks, "MAX_TABLE_BYTES", 8 * 50 * 8 - 1)
+    with pytest.raises(InputError, match=r"label reached, and machine state \(8 x 50\)"):
+        solve(task)
+
+
 def test_regret_below_zero_is_an_error_unless_it_is_rounding():
     solution = solve(make_task("NMRDP-Sequence-v0"))
     assert solution.checked_regret(-1e-13) == 0
