@@ -2,7 +2,7 @@
 
 import itertools
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from unittest.mock import patch
@@ -20,6 +20,17 @@ EPISODES = 2000
 
 def _without_shunning():
     return patch.object(conjectures.Conjectures, "_shunned_and_toured", _all_toured)
+
+
+def _ignoring(owner: object, name: str, instead: Callable[..., object]):
+    """The mechanism still makes its draws, so that the two runs of a pair are the same until it first acts."""
+    mechanism = getattr(owner, name)
+
+    def ignored(*arguments: object) -> object:
+        mechanism(*arguments)
+        return instead(*arguments)
+
+    return partial(patch.object, owner, name, ignored)
 
 
 @contextmanager
@@ -49,16 +60,17 @@ LEFT_OUT = {
     "trials": _setting(machine_psrl, "with_trials", lambda plan, *_: plan),
     "sums of machines": _setting(moves, "goal", _no_machine),
     "leaps": _setting(search.Search, "leap", lambda own, heeded: own.climb()),
-    "detours": _setting(machine_psrl, "with_detour", lambda machine, *_: machine),
+    "detours": _ignoring(machine_psrl, "with_detour", lambda machine, *_: machine),
     "base rewards": _setting(base_terms, "NEW_TERMS", 0),
     "leaps on logs": _setting(rounds, "MAX_LEAPT", 0),
     "shortcuts": _without_shortcuts,
-    "replays": _setting(replays.Replays, "probe", lambda *_: None),
+    "replays": _ignoring(replays.Replays, "probe", lambda *_: None),
     "leaps on many words": _setting(search, "SKETCHED_WORDS", search.WORKING_WORDS),
 }
 
-LARGE = ["switchboard", "ovens", "crafting", "weighing", "network", "tennis", "sorting", "bazaar"]
-OTHERS = [make.__name__ for make in families.LATER if make.__name__ not in LARGE]
+PRODUCTS = ["product", "shifts", "ovens"]
+GRADED = ["barter", "patience", "foundry", "crafting", "blocks", "counter"]
+MANY_WAYS = ["any_order", "partial_order", "errands", "crafting", "conveyor", "network"]
 
 # Mechanisms, the kinds of task that they are meant for, and the number of seeds for each kind.
 STUDIES = [
@@ -68,8 +80,10 @@ STUDIES = [
     (["varying good episodes"], ["counter", "workshop"], 8),
     (["leaps"], ["stages", "guarded"], 8),
     (["trials"], ["Sequence", "RiverSwim", "Office"], 20),
-    (["sums of machines", "leaps on many words"], LARGE, 10),
-    (["shortcuts", "detours", "replays"], OTHERS, 16),
+    (["sums of machines"], PRODUCTS, 8),
+    (["replays"], ["combination"], 24),
+    (["detours", "replays"], GRADED, 16),
+    (["shortcuts"], MANY_WAYS, 8),
 ]
 
 
@@ -122,22 +136,22 @@ def unexplained(left_out: tuple[str, ...], name: str, seed: int, count: int) -> 
     return np.mean(([fitted.total(word) for word in words[count:]] - totals[count:]) ** 2) / totals.var()
 
 
-def _print_unexplained(left_out: str, names: list[str], count: int) -> None:
-    calls = [(x, name, seed, count) for seed, name in enumerate(names) for x in ((), (left_out,))]
-    shares = np.reshape(in_parallel(unexplained, calls), (-1, 2))
+def _print_unexplained(mechanisms: list[str], names: list[str], count: int) -> None:
+    calls = [(x, name, seed, count) for seed, name in enumerate(names) for x in ((), *zip(mechanisms))]
+    shares = np.reshape(in_parallel(unexplained, calls), (len(names), -1))
     rows = ((x, task_named(x).machine.n_states, *map("{:.2%}".format, y)) for x, y in zip(names, shares, strict=True))
-    print_table(("task", "states", f"variance left with {left_out}", "and without"), rows)
+    print_table(("task", "states", "variance left", *(f"without {name}" for name in mechanisms)), rows)
 
 
 def sums() -> None:
     """What sums of machines are worth on logs of random words."""
-    _print_unexplained("sums of machines", [f"product {seed}" for seed in range(4)], 1000)
+    _print_unexplained(["sums of machines"], [f"product {seed}" for seed in range(4)], 1000)
 
 
 def logs() -> None:
     """The same for leaps."""
     kinds = "random_table", "stack", "tennis", "bazaar", "switchboard", "sorting"
-    _print_unexplained("leaps on logs", [f"{kind} 0" for kind in kinds], 2000)
+    _print_unexplained(["leaps on many words", "leaps on logs"], [f"{kind} 0" for kind in kinds], 2000)
 
 
 if __name__ == "__main__":

@@ -768,8 +768,24 @@ def bazaar(rng):
     return (0, 0, False), step
 
 
+@family
+def combination(rng):
+    """Seven letters in turn pay once, and nothing pays before that. One other letter starts them over."""
+    spoiler, *keys = rng.permutation(L - 1).tolist()
+    word = [keys[n] for n in rng.integers(1, len(keys), size=7).cumsum() % len(keys)]
+
+    def step(at, x):
+        if at == len(word):
+            return at, 0
+        if x == word[at]:
+            return at + 1, float(at + 1 == len(word))
+        return (0 if x == spoiler else at), 0
+
+    return 0, step
+
+
 SEEN = partial_order, any_order, counter, random_table, milestones, stack, product, workshop, modes, guarded
-SEEN += queue, tech_tree, locks, battery, stages, layered_table, foraging, reach_avoid, courier
+SEEN += queue, tech_tree, locks, battery, stages, layered_table, foraging, reach_avoid, courier, combination
 LATER = switchboard, subroutines, ovens, barter, crafting, weighing, interrupts, districts
 LATER += errands, passwords, conveyor, blocks, network, tennis, sorting, patience
 LATER += foundry, shifts, expedition, bazaar

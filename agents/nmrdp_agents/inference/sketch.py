@@ -20,7 +20,7 @@ from nmrdp_agents.inference.sample import WORKING_WORDS, Sample
 from nmrdp_agents.inference.sketch_walk import DRAWS, PAY, TARGET, UNITS, Scoring, Words, walk
 
 STEPS = 24_000
-EVIDENCE_NATS = 0.8  # what explaining the scores is worth, for each word. A small sample counts as WORKING_WORDS
+EVIDENCE_NATS = 1.6  # what explaining the scores is worth, for each word. A small sample counts as WORKING_WORDS
 EDGE_NATS = 0.25, 3.0  # an edge that is not a loop costs something between these at first, and the most at last
 LEAST_NOISE = 0.05  # of the scores' deviation: a finer fit is left to the search
 
