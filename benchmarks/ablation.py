@@ -30,7 +30,7 @@ def _ignoring(owner: object, name: str, instead: Callable[..., object]):
         mechanism(*arguments)
         return instead(*arguments)
 
-    return partial(patch.object, owner, name, ignored)
+    return _setting(owner, name, ignored)
 
 
 @contextmanager
