@@ -7,95 +7,89 @@ from families import L, family
 
 
 @family
-def recall(rng):
-    """Two cues, each followed by a gate, choose an answer from a random table. It pays, and a wrong one costs."""
-    letters = rng.permutation(L - 1).tolist()
-    gates, signs = letters[:2], letters[2:]
-    cues = [rng.choice(signs, rng.integers(2, 4), replace=False).tolist() for _ in gates]
-    answers = rng.choice(signs, 3, replace=False).tolist()
-    table = {
-        (first, second): (answer, rng.choice([0.5, 1]))
-        for first in cues[0]
-        for second, answer in zip(cues[1], rng.permutation(answers).tolist(), strict=False)
-    }
-    fine = rng.uniform(0.1, 0.3)
+def loans(rng):
+    """A loan pays at once, and a job repays it at a cost. Clearing debt raises credit, and a bailiff fines debtors."""
+    bank, bailiff, *work = rng.permutation(L - 1).tolist()
+    job, best = work[: rng.integers(2, 4)], int(rng.integers(2, 4))
+    growth = rng.uniform(1, 2) / best
+    instalment, fine = rng.uniform(0.2, 0.5), rng.uniform(0.5, 1.5)
 
     def step(state, x):
-        seen, passed = state
-        if passed == len(gates):
-            answer, prize = table[seen]
-            return (((), 0), prize if x == answer else -fine) if x in answers else (state, 0)
-        if len(seen) == passed:
-            return ((*seen, x) if x in cues[passed] else seen, passed), 0
-        return (seen, passed + (x == gates[passed])), 0
-
-    return ((), 0), step
-
-
-@family
-def fair_shares(rng):
-    """Three clients have their own letters. Serving the last in a round pays, and getting one too far ahead costs."""
-    letters = rng.permutation(L - 1)[: rng.integers(3, 6)].tolist()
-    clients = {x: n % 3 for n, x in enumerate(letters)}
-    quotas, slack = rng.permutation([1, 2, rng.integers(1, 3)]).tolist(), rng.integers(0, 3, size=3).tolist()
-    fine = rng.uniform(0.1, 0.4)
-
-    def step(served, x):
-        if (client := clients.get(x)) is None:
-            return served, 0
-        if served[client] == quotas[client] + slack[client]:
-            return (0, 0, 0), -fine
-        served = tuple(n + (i == client) for i, n in enumerate(served))
-        ahead = tuple(n - quota for n, quota in zip(served, quotas, strict=True))
-        return (ahead, 1) if min(ahead) == 0 else (served, 0)
+        credit, debt, at = state
+        if x == bank and debt < (2 if credit else 1):
+            return (credit, debt + 1, at), (1 + growth * credit) / (debt + 1)
+        if x == bailiff and debt:
+            return (0, debt, at), -fine
+        if not debt or x != job[at]:
+            return state, 0
+        if at + 1 < len(job):
+            return (credit, debt, at + 1), 0
+        return (min(credit + (debt == 1), best), debt - 1, 0), -instalment
 
     return (0, 0, 0), step
 
 
 @family
-def postman(rng):
-    """A street is walked by visiting its two corners in a row. Each new one pays a little, and the last starts over."""
-    corners = rng.permutation(L - 1)[: rng.integers(3, 6)].tolist()
-    pairs = [(a, b) for a in corners for b in corners if a != b]
-    chosen = [pairs[n] for n in rng.choice(len(pairs), rng.integers(3, 5), replace=False)]
-    streets = {pair: n for n, pair in enumerate(chosen)}
-    streets |= {pair[::-1]: n for n, pair in enumerate(chosen) if pair[::-1] not in chosen and rng.random() < 0.5}
-    tips = rng.uniform(0.05, 0.2, size=len(chosen))
+def fishery(rng):
+    """A stock breeds as the seasons come round. Either of two nets pays once a year, and an emptied sea stays empty."""
+    small, large, *letters = rng.permutation(L - 1).tolist()
+    seasons, most = letters[: rng.integers(2, 4)], int(rng.integers(4, 7))
+    nets, price = {small: 1, large: int(rng.integers(2, 4))}, rng.uniform(0.15, 0.25)
 
     def step(state, x):
-        last, walked = state
-        if x not in corners:
+        stock, season, fished = state
+        if stock and x in nets and not fished:
+            catch = min(nets[x], stock)
+            return (stock - catch, season, True), price * catch * (1 + stock / most) / 2
+        if x != seasons[season]:
             return state, 0
-        if (street := streets.get((last, x))) is None or street in walked:
-            return (x, walked), 0
-        return ((x, frozenset()), 1) if len(walked) + 1 == len(chosen) else ((x, walked | {street}), tips[street])
+        if season + 1 < len(seasons):
+            return (stock, season + 1, fished), 0
+        return (min(stock + (stock + 1) // 2, most), 0, False), 0
 
-    return (None, frozenset()), step
+    return (int(rng.integers(2, most)), 0, False), step
 
 
 @family
-def ferry(rng):
-    """A boat takes three or four animals over, one at a time. All across pays. Foes left alone cost, and start over."""
-    empty, *animals = rng.permutation(L - 1)[: rng.integers(4, 6)].tolist()
-    foes = [{animals[0], other} for other in animals[1 : rng.integers(2, 4)]]
-    fine, tip = rng.uniform(0.05, 0.2), rng.uniform(0.1, 0.3)
-    everyone, enough = frozenset(animals), int(rng.integers(2, len(animals)))
-    start = frozenset(), False, 0
+def bingo(rng):
+    """Letters mark a card with overlapping lines. A full line pays, but one costs, and only its own marks are wiped."""
+    squares = rng.permutation(L - 1)[: rng.integers(5, 7)].tolist()
+    triples = [frozenset((a, b, c)) for a in squares for b in squares for c in squares if a < b < c]
+    lines = [triples[n] for n in rng.choice(len(triples), 4, replace=False)]
+    prizes = [-rng.uniform(1, 2), 4, *rng.uniform(0.5, 2.5, size=2)]
+
+    def step(marks, x):
+        if x not in squares:
+            return marks, 0
+        marks |= {x}
+        for line, prize in zip(lines, prizes, strict=True):
+            if line <= marks:
+                return marks - line, prize
+        return marks, 0
+
+    return frozenset(), step
+
+
+@family
+def careers(rng):
+    """Posts form a tree, each paying for its own duty. Promotions cost and are final. Later ones must be earned."""
+    parents = [None, 0, 0, *rng.integers(1, 3, size=rng.integers(2, 4)).tolist()]
+    ranks = [0, 1, 1, *[2] * (len(parents) - 3)]
+    draws = [rng.permutation(L - 1).tolist() for _ in parents]
+    duties = [draw[: 2 + int(rng.random() < 0.3)] for draw in draws]
+    wages = [rng.uniform(*[(0.1, 0.2), (0.1, 0.6), (0.3, 1.5)][rank]) for rank in ranks]
+    offers = {(parent, draws[parent].pop()): post for post, parent in enumerate(parents) if post}
+    tuition = rng.uniform(0.1, 0.3)
 
     def step(state, x):
-        across, far, tipped = state
-        here = across if far else everyone - across
-        if x != empty and x not in here:
+        post, at, proven = state
+        if proven and (post, x) in offers:
+            return (offers[post, x], 0, False), -tuition * (ranks[post] + 1)
+        if x != duties[post][at]:
             return state, 0
-        if any(pair <= here - {x} for pair in foes):
-            return (frozenset(), False, tipped), -fine
-        across ^= {x} & everyone
-        if across == everyone:
-            return start, 1
-        first = len(across) >= enough and not tipped
-        return (across, not far, tipped or first), tip * first
+        return ((post, 0, True), wages[post]) if at + 1 == len(duties[post]) else ((post, at + 1, proven), 0)
 
-    return start, step
+    return (0, 0, True), step
 
 
-UNSEEN = recall, fair_shares, postman, ferry
+UNSEEN = loans, fishery, bingo, careers
