@@ -53,7 +53,7 @@ class MachinePSRL:
 
     def plan(self) -> Policy:
         draw, past, deviation = self.posterior.sample(), self.posterior.past, self.posterior.deviation
-        probe = self._replays.probe(past) or self._conjectures.probe(draw.next_state, past)
+        probe = self._replays.probe(past) or self._conjectures.probe(draw, past)
         draw = with_shortcuts(draw, past.spelled, deviation, self._rng)
         # The detour comes last, or shortcuts would spread its hope to other edges.
         draw = with_detour(draw, past.spelled, deviation, self._setting, self._heeded, self._rng)

@@ -5,6 +5,9 @@ reward that the machine does not foresee. A string of j out of L labels has the 
 once it has been seen n times. A probe pays for each letter the weight that it would test, times a stake. The planner
 weighs that against the reward it would forgo: a probe that costs nothing is always made, and a dear one only in part.
 
+The worst mistake is to settle for a small prize in a small machine. So the states share one stake, and strings that
+were never seen count for more while the best prize is far below the top of the reward range.
+
 A probe tours some of the labels in a random order, round and round, with gaps allowed. That holds several times as
 many strings as a random word. It shuns the other labels, since any of them may be a trap or undo what was done.
 """
@@ -12,15 +15,18 @@ many strings as a random word. It shuns the other labels, since any of them may 
 import numpy as np
 
 from gym_nmrdp.arrays import Ints
+from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.hidden.background import heeded_labels
 from nmrdp_agents.hidden.past import Past
+from nmrdp_agents.hidden.prizes import Prizes
 from nmrdp_agents.hidden.probes import Probe
 from nmrdp_agents.hidden.tally import LONGEST_STRING, SLOTS, count_strings, tested_weights
 from nmrdp_agents.protocol import Setting
 
 LONGEST_WORD = 16
-STAKE = 400.0  # in spans, times the share of the run left over the episodes played
-STRINGS_A_SPAN = 40  # with few labels it is less: a span for so many of the strings that are too long to count
+STAKE = 5000.0  # in spans, times the share of the run left over the episodes played
+STRINGS_A_SPAN = 25  # with few labels it is less: a span for so many strings that are two labels too long to count
+MOST_DOUBT = 30.0
 VARIED = 1 / 3  # the share of probes that vary a good episode
 
 
@@ -29,21 +35,18 @@ class Conjectures:
         self._setting, self._rng = setting, rng
         self._heeded = heeded_labels(setting)
         self._letters = np.flatnonzero(self._heeded)
-        self._stake = min(len(self._letters) ** (LONGEST_STRING + 1) / STRINGS_A_SPAN, STAKE)
         self._table, self._counted = np.zeros((0, 0), np.int64), 0
 
-    def probe(self, table: Ints, past: Past) -> Probe:
-        """For the machine with these transitions."""
-        setting, rng, played = self._setting, self._rng, len(past)
+    def probe(self, machine: MachineTables, past: Past) -> Probe:
+        setting, rng, table = self._setting, self._rng, machine.next_state
         self._count(table, past)
         shunned, toured = self._shunned_and_toured()
         word = self._tour(toured)
-        weights = tested_weights(self._tally, table, word, len(self._letters))
-        left = max(1 - played / setting.episodes, 1 / setting.episodes)  # a caller may play on past the end
-        stake = self._stake * left / (played + 1)
+        doubt = doubt_of_prizes(Prizes.of(machine, setting, self._heeded))
+        weights = tested_weights(self._tally, table, word, len(self._letters), doubt)
         state = int((weights.sum(axis=1) / self._picked).argmax())
         self._picked[state] += 1  # a state that is picked in vain, as one out of reach is, must make way for the others
-        pay = stake * weights[state]
+        pay = self._stake(machine, len(past)) * weights[state]
         if rng.random() < VARIED:
             varied = self._varied(_without_idling(good_word(past, rng), table))
             state, word = -1, np.append(varied, word[len(varied) :])
@@ -52,6 +55,12 @@ class Conjectures:
         stray = np.zeros(setting.n_labels)
         stray[shunned] = pay.max()
         return Probe(state, word, pay, stray)
+
+    def _stake(self, machine: MachineTables, played: int) -> float:
+        """For one state. The states share the chance that something is hidden."""
+        whole = min(len(self._letters) ** (LONGEST_STRING + 2) / STRINGS_A_SPAN, STAKE)
+        left = max(1 - played / self._setting.episodes, 1 / self._setting.episodes)  # a caller may play on past the end
+        return whole * left / (played + 1) / len(machine.next_state)
 
     def _shunned_and_toured(self) -> list[Ints]:
         return np.split(self._rng.permutation(self._letters), [self._rng.integers(len(self._letters) // 2 + 1)])
@@ -76,6 +85,14 @@ class Conjectures:
         start = rng.integers(len(word) // 2 + 1)
         stop, times = start + rng.integers(1, LONGEST_STRING), rng.geometric(1 / LONGEST_STRING) - 1
         return np.concatenate([word[:start], np.tile(word[start:stop], times), word[stop:]])[: self._setting.horizon]
+
+
+def doubt_of_prizes(prizes: Prizes) -> float:
+    """The room above the best prize, in such prizes, counts twice: a larger one is likelier, and would gain more.
+    The room may also be that of a loose bound, so the doubt has a limit."""
+    best = prizes.sizes.argmax()
+    size, room = prizes.sizes.flat[best], prizes.room.flat[best]
+    return 1.0 if room <= size else float(room**2 / max(size**2, room**2 / MOST_DOUBT))
 
 
 def good_word(past: Past, rng: np.random.Generator) -> bytes:

@@ -17,6 +17,7 @@ from gym_nmrdp.arrays import Bools, Ints
 from gym_nmrdp.kernels import kernel
 from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.hidden.past import Spelled
+from nmrdp_agents.hidden.prizes import Prizes
 from nmrdp_agents.hidden.shortcuts import Edges, edges_of, is_open, share_read, with_edges
 from nmrdp_agents.hidden.tally import LONGEST_STRING
 from nmrdp_agents.protocol import Setting
@@ -31,16 +32,15 @@ def with_detour(
     rng: np.random.Generator,
 ) -> MachineTables:
     """The shortest open one, of a draw for each length. The machine's states keep their numbers."""
-    edges, paid = edges_of(machine), machine.gains()
-    prizes, letters = np.maximum(paid - np.median(paid), 0) * heeded, np.flatnonzero(heeded)
+    edges, letters = edges_of(machine), np.flatnonzero(heeded)
+    prizes, rooms, top = Prizes.of(machine, setting, heeded)
     if len(letters) < 2 or not prizes.any() or rng.random() > share_read(spelled):
         return machine
-    shares, base = prizes / prizes.sum(), machine.reward[:, 0, 0]
-    top = setting.scaled_reward(setting.reward_range[1]) - (base.max() - base[0])  # the best-paid pair must fit too
+    shares = prizes / prizes.sum()
     boldness = max(setting.episodes - len(spelled), 0) / math.sqrt(setting.episodes)  # a find pays until the end
     for length, edge in enumerate(rng.choice(shares.size, LONGEST_STRING - 1, p=shares.ravel()), 1):
         at = u, paying = divmod(int(edge), len(heeded))
-        room = max(top - paid[at], 0)
+        room = rooms[at]
         hope = room / (room + prizes[at]) * min(boldness * shares[at] / len(letters) ** length, 1)
         if rng.random() * prizes[at] < hope * room:  # a detour puts the prize at risk
             word = letters[letters != paying][rng.integers(len(letters) - 1, size=length)]

@@ -41,15 +41,16 @@ def count_strings(tally: Tally, table: Ints, spelled: Spelled, heeded: Bools) ->
 
 
 @kernel
-def tested_weights(tally: Tally, table: Ints, word: Ints, n_letters: int) -> Floats:
-    """For the word begun in each state, the weight [U, length] of the open strings that end at each of its letters."""
+def tested_weights(tally: Tally, table: Ints, word: Ints, n_letters: int, doubt: float) -> Floats:
+    """For the word begun in each state, the weight [U, length] of the open strings that end at each of its letters.
+    One that was never seen counts `doubt` times."""
     weights, states = np.zeros((len(table), len(word))), np.empty(len(word) + 1, np.int64)
     for u in range(len(table)):
         states[0] = u
         for i in range(len(word)):
             for start in range(max(i + 1 - LONGEST_STRING, 0), i + 1):
-                still_open = 1 / (1 + tally[_slot(states[start], word, start, i + 1)])
-                weights[u, i] += still_open / n_letters ** (i + 1 - start)
+                seen = tally[_slot(states[start], word, start, i + 1)]
+                weights[u, i] += (1 / (1 + seen) if seen else doubt) / n_letters ** (i + 1 - start)
             states[i + 1] = table[states[i], word[i]]
             _note(tally, states, word, i + 1, 1)
         for i in range(len(word)):
