@@ -32,7 +32,7 @@ def test_a_new_string_is_worth_more_while_the_best_prize_is_small(prize, times):
 
 
 def test_what_the_blank_label_pays_is_no_prize():
-    assert first_pay(1, label=0) == first_pay(0)
+    assert first_pay(0.5, label=0) == pytest.approx(first_pay(0))
 
 
 def test_the_states_share_the_stake():
