@@ -10,6 +10,7 @@ from unittest.mock import patch
 import numpy as np
 
 from common import in_parallel, print_table, run_parts
+from gym_nmrdp.machine import MachineTables
 from hidden_machine import families, learn, task_named
 from nmrdp_agents import fit_machine, machine_psrl
 from nmrdp_agents.hidden import base_terms, conjectures, replays
@@ -45,6 +46,16 @@ def _all_toured(own: conjectures.Conjectures) -> list[np.ndarray]:
     return np.split(own._rng.permutation(own._letters), [0])
 
 
+def _unshared_stake():
+    """Every machine has the stake of one with twelve states."""
+    shared = conjectures.Conjectures._stake
+
+    def stake(own: conjectures.Conjectures, machine: MachineTables, played: int) -> float:
+        return shared(own, machine, played) * len(machine.next_state) / 12
+
+    return patch.object(conjectures.Conjectures, "_stake", stake)
+
+
 def _no_machine(n_labels: int, draws: np.ndarray) -> np.ndarray:
     return np.zeros((1, n_labels), np.int64)
 
@@ -61,6 +72,8 @@ LEFT_OUT = {
     "sums of machines": _setting(moves, "goal", _no_machine),
     "leaps": _setting(search.Search, "leap", lambda own, heeded: own.climb()),
     "detours": _ignoring(machine_psrl, "with_detour", lambda machine, *_: machine),
+    "doubt of small prizes": _setting(conjectures, "MOST_DOUBT", 1.0),
+    "sharing the stake": _unshared_stake,
     "base rewards": _setting(base_terms, "NEW_TERMS", 0),
     "leaps on logs": _setting(rounds, "MAX_LEAPT", 0),
     "shortcuts": _without_shortcuts,
@@ -70,6 +83,7 @@ LEFT_OUT = {
 
 PRODUCTS = ["product", "shifts", "ovens"]
 GRADED = ["barter", "patience", "foundry", "crafting", "blocks", "counter"]
+GRADED += ["passwords", "districts", "interrupts", "expedition"]
 MANY_WAYS = ["any_order", "partial_order", "errands", "crafting", "conveyor", "network"]
 
 # Mechanisms, the kinds of task that they are meant for, and the number of seeds for each kind.
@@ -82,7 +96,7 @@ STUDIES = [
     (["trials"], ["Sequence", "RiverSwim", "Office"], 20),
     (["sums of machines"], PRODUCTS, 8),
     (["replays"], ["combination"], 24),
-    (["detours", "replays"], GRADED, 16),
+    (["doubt of small prizes", "sharing the stake", "detours", "replays", "shortcuts"], GRADED, 16),
     (["shortcuts"], MANY_WAYS, 8),
 ]
 

@@ -24,10 +24,12 @@ def task_named(name: str):
     return make(*map(int, seed))
 
 
-def learn(agent: str, name: str, episodes: int, seed: int = 0, feedback: str = "trajectory", noise: float = 0.1):
-    """Told twice the range: the regret, the final gap as a share of what uniform play loses, and the CPU time."""
+def learn(
+    agent: str, name: str, episodes: int, seed: int = 0, feedback: str = "trajectory", noise: float = 0.1, wide: int = 2
+):
+    """Told `wide` times the range: the regret, the final gap as a share of what uniform play loses, and CPU time."""
     task, started = task_named(name), time.process_time()
-    result = run(agent, task, episodes, seed, feedback, noise, reward_range=families.twice_the_range(task))
+    result = run(agent, task, episodes, seed, feedback, noise, reward_range=families.widened_range(task, wide))
     return result.total, result.final_gap / (result.optimal_value - result.uniform_value), time.process_time() - started
 
 
@@ -84,5 +86,13 @@ def sequence() -> bool:
     return all([*met, check("machine-psrl, from preferences", medians[2, 1], at_most=700)])
 
 
+def bounds() -> None:
+    """What a loose bound on the rewards costs."""
+    cases, widths = [(x, name) for name in ("Sequence", "errands 1") for x in ("machine-psrl", "ucbvi-ts")], (1, 2, 10)
+    calls = [(*case, 2000, seed, "trajectory", 0.1, wide) for case in cases for wide in widths for seed in range(5)]
+    medians = np.median(np.reshape(in_parallel(learn, calls), (len(cases), len(widths), 5, 3))[..., 0], axis=2)
+    print_table(("agent", "task", *widths), ((*case, *np.round(own)) for case, own in zip(cases, medians, strict=True)))
+
+
 if __name__ == "__main__":
-    sys.exit(not run_parts(seen, later, unseen, memory, sequence))
+    sys.exit(not run_parts(seen, later, unseen, memory, sequence, bounds))

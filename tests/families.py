@@ -884,6 +884,7 @@ LATER += foundry, shifts, expedition, bazaar, recall, fair_shares, postman, ferr
 SEEN += LATER
 
 
-def twice_the_range(task):
+def widened_range(task, times=2):
     low, high = task.reward_range
-    return low - (high - low) / 2, high + (high - low) / 2
+    margin = (times - 1) * (high - low) / 2
+    return low - margin, high + margin

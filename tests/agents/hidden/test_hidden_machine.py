@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from families import any_order, twice_the_range, workshop
+from families import any_order, widened_range, workshop
 from gym_nmrdp import NMRDP, InputError, Policy, RewardMachine, evaluate, make_task, read_machine, solve, write_machine
 from gym_nmrdp.env.sampling import play
 from hard_tasks import HARD_TASKS, action_costs
@@ -41,14 +41,14 @@ def test_machine_psrl_at_other_scales(variant):
 
 def test_machine_psrl_learns_sixteen_states_from_a_loose_bound_on_the_rewards():
     task = any_order(0)
-    result = run("machine-psrl", task, 5000, 0, "trajectory", 0.1, reward_range=twice_the_range(task))
+    result = run("machine-psrl", task, 5000, 0, "trajectory", 0.1, reward_range=widened_range(task))
     assert share_lost(result) < 0.02
     assert result.total < 250  # uniform play loses over 4,500
 
 
 def test_machine_psrl_learns_recipes_that_draw_on_two_stocks():
     task = workshop(4)
-    result = run("machine-psrl", task, 1000, 0, "trajectory", 0.1, reward_range=twice_the_range(task))
+    result = run("machine-psrl", task, 1000, 0, "trajectory", 0.1, reward_range=widened_range(task))
     assert share_lost(result) < 0.05
 
 
