@@ -13,10 +13,8 @@ from common import in_parallel, print_table, run_parts
 from gym_nmrdp.machine import MachineTables
 from hidden_machine import families, learn, task_named
 from nmrdp_agents import fit_machine, machine_psrl
-from nmrdp_agents.hidden import base_terms, conjectures, replays
+from nmrdp_agents.hidden import base_terms, conjectures, prizes, replays
 from nmrdp_agents.inference import moves, rounds, search
-
-EPISODES = 2000
 
 
 def _without_shunning():
@@ -71,8 +69,7 @@ LEFT_OUT = {
     "trials": _setting(machine_psrl, "with_trials", lambda plan, *_: plan),
     "sums of machines": _setting(moves, "goal", _no_machine),
     "leaps": _setting(search.Search, "leap", lambda own, heeded: own.climb()),
-    "detours": _ignoring(machine_psrl, "with_detour", lambda machine, *_: machine),
-    "doubt of small prizes": _setting(conjectures, "MOST_DOUBT", 1.0),
+    "doubt of small prizes": _setting(prizes, "MOST_DOUBT", 1.0),
     "sharing the stake": _unshared_stake,
     "base rewards": _setting(base_terms, "NEW_TERMS", 0),
     "leaps on logs": _setting(rounds, "MAX_LEAPT", 0),
@@ -84,20 +81,17 @@ LEFT_OUT = {
 PRODUCTS = ["product", "shifts", "ovens"]
 GRADED = ["barter", "patience", "foundry", "crafting", "blocks", "counter"]
 GRADED += ["passwords", "districts", "interrupts", "expedition"]
-MANY_WAYS = ["any_order", "partial_order", "errands", "crafting", "conveyor", "network"]
 
-# Mechanisms, the kinds of task that they are meant for, and the number of seeds for each kind.
+# Mechanisms, the kinds of task that they are meant for, the seeds for each kind, and the episodes if not 2,000.
 STUDIES = [
     (["base rewards"], ["action_costs"], 6),
     (["probes"], ["counter"], 6),
     (["shunning"], ["Office", "reach_avoid"], 6),
     (["varying good episodes"], ["counter", "workshop"], 8),
-    (["leaps"], ["stages", "guarded"], 8),
     (["trials"], ["Sequence", "RiverSwim", "Office"], 20),
     (["sums of machines"], PRODUCTS, 8),
     (["replays"], ["combination"], 24),
-    (["doubt of small prizes", "sharing the stake", "detours", "replays", "shortcuts"], GRADED, 16),
-    (["shortcuts"], MANY_WAYS, 8),
+    (["doubt of small prizes", "sharing the stake", "leaps", "replays", "shortcuts"], GRADED, 16, 5000),
 ]
 
 
@@ -109,9 +103,9 @@ def _without(left_out: Iterable[str]):
         yield
 
 
-def ablated(left_out: tuple[str, ...], name: str, seed: int) -> tuple[float, float, float]:
+def ablated(left_out: tuple[str, ...], name: str, seed: int, episodes: int) -> tuple[float, float, float]:
     with _without(left_out):
-        return learn("machine-psrl", name, EPISODES, seed)
+        return learn("machine-psrl", name, episodes, seed)
 
 
 def agent() -> None:
@@ -119,7 +113,7 @@ def agent() -> None:
     print_table(("left out", "regret, over that with it", "pairs of runs", "ending above 2%", "and with it"), rows)
 
 
-def _studied(mechanisms: list[str], kinds: list[str], seeds: int) -> Iterable[tuple[object, ...]]:
+def _studied(mechanisms: list[str], kinds: list[str], seeds: int, episodes: int = 2000) -> Iterable[tuple[object, ...]]:
     """Each task is run twice, and each mechanism is left out of one of the two runs. The ways to share them out take
     turns, so that every pair tells of every mechanism. In a family, the seed also chooses the task."""
     in_families = {make.__name__ for make in families.SEEN}
@@ -127,7 +121,7 @@ def _studied(mechanisms: list[str], kinds: list[str], seeds: int) -> Iterable[tu
     ways = [(0, *others) for others in itertools.product((0, 1), repeat=len(mechanisms) - 1)]
     lacking = np.resize(ways, (len(runs), len(mechanisms)))  # which run of each pair lacks each mechanism
     calls = [
-        (tuple(itertools.compress(mechanisms, way == side)), *each)
+        (tuple(itertools.compress(mechanisms, way == side)), *each, episodes)
         for way, each in zip(lacking, runs, strict=True)
         for side in (0, 1)
     ]

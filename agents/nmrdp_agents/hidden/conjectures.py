@@ -18,7 +18,7 @@ from gym_nmrdp.arrays import Ints
 from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.hidden.background import heeded_labels
 from nmrdp_agents.hidden.past import Past
-from nmrdp_agents.hidden.prizes import Prizes
+from nmrdp_agents.hidden.prizes import doubt_of_prizes
 from nmrdp_agents.hidden.probes import Probe
 from nmrdp_agents.hidden.tally import LONGEST_STRING, SLOTS, count_strings, tested_weights
 from nmrdp_agents.protocol import Setting
@@ -26,7 +26,6 @@ from nmrdp_agents.protocol import Setting
 LONGEST_WORD = 16
 STAKE = 5000.0  # in spans, times the share of the run left over the episodes played
 STRINGS_A_SPAN = 25  # with few labels it is less: a span for so many strings that are two labels too long to count
-MOST_DOUBT = 30.0
 VARIED = 1 / 3  # the share of probes that vary a good episode
 
 
@@ -42,7 +41,7 @@ class Conjectures:
         self._count(table, past)
         shunned, toured = self._shunned_and_toured()
         word = self._tour(toured)
-        doubt = doubt_of_prizes(Prizes.of(machine, setting, self._heeded))
+        doubt = doubt_of_prizes(machine, setting, self._heeded)
         weights = tested_weights(self._tally, table, word, len(self._letters), doubt)
         state = int((weights.sum(axis=1) / self._picked).argmax())
         self._picked[state] += 1  # a state that is picked in vain, as one out of reach is, must make way for the others
@@ -85,14 +84,6 @@ class Conjectures:
         start = rng.integers(len(word) // 2 + 1)
         stop, times = start + rng.integers(1, LONGEST_STRING), rng.geometric(1 / LONGEST_STRING) - 1
         return np.concatenate([word[:start], np.tile(word[start:stop], times), word[stop:]])[: self._setting.horizon]
-
-
-def doubt_of_prizes(prizes: Prizes) -> float:
-    """The room above the best prize, in such prizes, counts twice: a larger one is likelier, and would gain more.
-    The room may also be that of a loose bound, so the doubt has a limit."""
-    best = prizes.sizes.argmax()
-    size, room = prizes.sizes.flat[best], prizes.room.flat[best]
-    return 1.0 if room <= size else float(room**2 / max(size**2, room**2 / MOST_DOUBT))
 
 
 def good_word(past: Past, rng: np.random.Generator) -> bytes:
