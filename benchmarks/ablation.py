@@ -69,6 +69,7 @@ LEFT_OUT = {
     "trials": _setting(machine_psrl, "with_trials", lambda plan, *_: plan),
     "sums of machines": _setting(moves, "goal", _no_machine),
     "leaps": _setting(search.Search, "leap", lambda own, heeded: own.climb()),
+    "detours": _ignoring(machine_psrl, "with_detour", lambda machine, *_: machine),
     "doubt of small prizes": _setting(prizes, "MOST_DOUBT", 1.0),
     "sharing the stake": _unshared_stake,
     "base rewards": _setting(base_terms, "NEW_TERMS", 0),
@@ -91,7 +92,7 @@ STUDIES = [
     (["trials"], ["Sequence", "RiverSwim", "Office"], 20),
     (["sums of machines"], PRODUCTS, 8),
     (["replays"], ["combination"], 24),
-    (["doubt of small prizes", "sharing the stake", "leaps", "replays", "shortcuts"], GRADED, 16, 5000),
+    (["detours", "doubt of small prizes", "sharing the stake", "leaps", "replays", "shortcuts"], GRADED, 16, 5000),
 ]
 
 

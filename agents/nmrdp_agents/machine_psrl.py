@@ -3,7 +3,7 @@
 Knows: nothing of the machine or the dynamics. Needs only totals or preferences, and uses per-step rewards if shown.
 Each episode draws Dirichlet dynamics and rewards for the likeliest machine, and plays the optimum of that draw. A
 posterior that has seen no reward believes in none, so the draw also pays for a probe (see `conjectures` and
-`replays`). And it has edges that no episode has yet ruled out (see `shortcuts`).
+`replays`). And it has edges that no episode has yet ruled out (see `shortcuts` and `detours`).
 Actions that were never tried are drawn anew on each step (see `trials`).
 Guarantee: none. docs/results.md says what is observed.
 """
@@ -14,6 +14,7 @@ from gym_nmrdp.machine import RewardMachine
 from gym_nmrdp.policy import Policy
 from nmrdp_agents.hidden.background import heeded_labels
 from nmrdp_agents.hidden.conjectures import Conjectures
+from nmrdp_agents.hidden.detours import with_detour
 from nmrdp_agents.hidden.machine_posterior import MachinePosterior
 from nmrdp_agents.hidden.probes import with_probe
 from nmrdp_agents.hidden.replays import Replays
@@ -54,6 +55,8 @@ class MachinePSRL:
         draw, past, deviation = self.posterior.sample(), self.posterior.past, self.posterior.deviation
         probe = self._replays.probe(past) or self._conjectures.probe(draw, past)
         draw = with_shortcuts(draw, past.spelled, deviation, self._rng)
+        # The detour comes last, or shortcuts would spread its hope to other edges.
+        draw = with_detour(draw, past.spelled, deviation, self._setting, self._heeded, self._rng)
         paid = with_probe(probe, draw, ~self._heeded)
         plan = greedy_policy(self._setting, self._dynamics.sample(self._rng), paid)
         return with_trials(plan, self._dynamics.counts.visits, self._rng)

@@ -18,7 +18,7 @@ from gym_nmrdp.arrays import Ints
 from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.hidden.background import heeded_labels
 from nmrdp_agents.hidden.past import Past
-from nmrdp_agents.hidden.prizes import doubt_of_prizes
+from nmrdp_agents.hidden.prizes import Prizes
 from nmrdp_agents.hidden.probes import Probe
 from nmrdp_agents.hidden.tally import LONGEST_STRING, SLOTS, count_strings, tested_weights
 from nmrdp_agents.protocol import Setting
@@ -41,7 +41,7 @@ class Conjectures:
         self._count(table, past)
         shunned, toured = self._shunned_and_toured()
         word = self._tour(toured)
-        doubt = doubt_of_prizes(machine, setting, self._heeded)
+        doubt = Prizes.of(machine, setting, self._heeded).doubt()
         weights = tested_weights(self._tally, table, word, len(self._letters), doubt)
         state = int((weights.sum(axis=1) / self._picked).argmax())
         self._picked[state] += 1  # a state that is picked in vain, as one out of reach is, must make way for the others

@@ -28,12 +28,28 @@ def with_shortcuts(
     machine: MachineTables, spelled: Spelled, deviation: float, rng: np.random.Generator
 ) -> MachineTables:
     """Its states keep their numbers. `spelled` holds the past words, whose scores have this `deviation`."""
-    share = min(MOST_READ / SHORTCUTS / max(len(spelled), 1), 1)
-    draws = rng.random((rng.binomial(SHORTCUTS, share), DRAWS))
-    edges = machine.next_state, machine.reward[0].copy(), machine.final
-    table, paid, final = _widened(edges, spelled, deviation, draws)
-    base = machine.reward[:, :1, :1] - machine.reward[0, 0, 0]  # the same on every edge
-    return MachineTables(table, paid + base, final)
+    draws = rng.random((rng.binomial(SHORTCUTS, share_read(spelled)), DRAWS))
+    return with_edges(machine, _widened(edges_of(machine), spelled, deviation, draws))
+
+
+def share_read(spelled: Spelled) -> float:
+    """The share of the usual draws that so long a past leaves time for."""
+    return min(MOST_READ / SHORTCUTS / max(len(spelled), 1), 1)
+
+
+def edges_of(machine: MachineTables) -> Edges:
+    return machine.next_state, machine.reward[0].copy(), machine.final
+
+
+def with_edges(machine: MachineTables, edges: Edges) -> MachineTables:
+    """It keeps its base rewards, which are the same on every edge."""
+    table, paid, final = edges
+    return MachineTables(table, paid + (machine.reward[:, :1, :1] - machine.reward[0, 0, 0]), final)
+
+
+def is_open(machine: Edges, trial: Edges, spelled: Spelled, deviation: float) -> bool:
+    """Whether the past words would not have told the two apart."""
+    return _agrees(machine, trial, spelled, deviation, np.full(len(spelled), np.nan))
 
 
 @kernel

@@ -8,9 +8,7 @@ import pytest
 from families import counter
 from gym_nmrdp.machine import MachineTables
 from nmrdp_agents.hidden import conjectures, tally
-from nmrdp_agents.hidden.machine_posterior import MachinePosterior
 from nmrdp_agents.hidden.past import Past
-from nmrdp_agents.hidden.prizes import doubt_of_prizes
 from nmrdp_agents.protocol import Episode
 from nmrdp_baselines.experiment.knowledge import setting_of
 from nmrdp_baselines.experiment.terms import Terms
@@ -36,27 +34,6 @@ def test_a_new_string_is_worth_more_while_the_best_prize_is_small(prize, times):
 @pytest.mark.parametrize("size", [0.25, 0.5])
 def test_a_cost_that_can_be_avoided_counts_as_a_prize(size):
     assert first_pay(-size) == pytest.approx(first_pay(size))
-
-
-@pytest.mark.parametrize("base", [[0, 0.5, 0], [0.5, 0, 0], [0, 0, 0.5]])
-def test_the_room_is_what_the_best_paid_pair_leaves_whatever_its_number(base):
-    """That is 0.4, or four times the prize."""
-    machine = MachineTables(np.zeros((1, 4), np.int64), np.add.outer(base, [[0, 0, 0.1, 0]]), np.zeros(1))
-    assert doubt_of_prizes(machine, SETTING, np.arange(4) > 0) == pytest.approx(16)
-
-
-@pytest.mark.parametrize("feedback", ["trajectory", "step"])
-@pytest.mark.parametrize(("low", "usual", "prize", "doubt"), [(-1, -1, 0.1, 30), (0, 0.5, 0.5, 1)])
-def test_the_room_counts_what_every_step_pays(feedback, low, usual, prize, doubt):
-    rng = np.random.default_rng(0)
-    setting = replace(SETTING, reward_range=(low, low + 1), feedback=feedback)
-    posterior, still = MachinePosterior(setting, rng), np.zeros(setting.horizon + 1, int)
-    for word in rng.integers(setting.n_labels, size=(40, setting.horizon)):
-        rewards = usual + prize * (word == 2)
-        posterior.record(Episode(still, still[1:], word, rewards.sum(), rewards if feedback == "step" else None))
-    machine, labels = posterior.sample(), np.arange(setting.n_labels)
-    assert machine.gains()[0] == pytest.approx(usual + prize * (labels == 2), abs=0.01)
-    assert doubt_of_prizes(machine, setting, labels > 0) == pytest.approx(doubt)
 
 
 def test_what_the_blank_label_pays_is_no_prize():
