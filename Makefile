@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test quick lint kernels lowest
+.PHONY: demo test quick lint kernels
 
 # The tests start dozens of processes, which should find what they import already compiled.
 unexport PYTHONDONTWRITEBYTECODE
@@ -24,9 +24,6 @@ quick: lint
 # Compiles the slowest kernels once, beside the lint. Both test workers would otherwise do so.
 kernels: .venv/.dev
 	$(BIN)/python -c 'from nmrdp_baselines import run; run("machine-psrl", "NMRDP-Orders-v0", 200, 0, "trajectory")'
-
-lowest:
-	PYTHON=$(PYTHON) benchmarks/lowest.sh
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,6 +1,6 @@
 """Array types, and arrays that stay read-only."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +10,8 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Actions = NDArray[np.int16]
 
-Array = TypeVar("Array", bound=NDArray[Any])
 
-
-def frozen(array: Array) -> Array:
+def frozen[Array: NDArray[Any]](array: Array) -> Array:
     array.flags.writeable = False
     return array
 

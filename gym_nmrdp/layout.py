@@ -28,7 +28,7 @@ class Layout(Immutable):
         object.__setattr__(self, "cells", frozen(np.array(self.cells)))
 
     @staticmethod
-    def by_number(n_states: int) -> "Layout":
+    def by_number(n_states: int) -> Layout:
         """For a world with no map: its states in reading order on a square."""
         cells = np.column_stack(np.divmod(np.arange(n_states), math.ceil(math.sqrt(n_states))))
         return Layout(cells, {(row, column): str(s) for s, (row, column) in enumerate(cells.tolist())})

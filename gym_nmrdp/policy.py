@@ -1,13 +1,13 @@
 """Policies as data: finite-memory controllers."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gym_nmrdp import checks
-from gym_nmrdp.arrays import Actions, Array, Floats, Immutable, Ints, frozen
+from gym_nmrdp.arrays import Actions, Floats, Immutable, Ints, frozen
 from gym_nmrdp.world import MAX_ACTIONS
 
 _NO_ACTIONS: Actions = frozen(np.zeros((0, 0, 0), dtype=np.int16))
@@ -41,7 +41,7 @@ class Policy(Immutable):
         self._shape = table.shape
 
     @classmethod
-    def stationary(cls, probabilities: ArrayLike, memory: ArrayLike) -> "Policy":
+    def stationary(cls, probabilities: ArrayLike, memory: ArrayLike) -> Policy:
         """The policy that uses `probabilities[s, m, a]` on every step. It fits any horizon, and its shape has H = 1."""
         table = _checked_probabilities(probabilities, "S", "M", "A")
         policy = cls.unchecked_stochastic(table[None], _checked_memory(memory, table.shape[1]))
@@ -49,7 +49,7 @@ class Policy(Immutable):
         return policy
 
     @classmethod
-    def deterministic(cls, actions: ArrayLike, memory: ArrayLike, n_actions: int) -> "Policy":
+    def deterministic(cls, actions: ArrayLike, memory: ArrayLike, n_actions: int) -> Policy:
         """The policy that takes `actions[h, s, m]`."""
         n_actions = checks.integer("n_actions", n_actions, 1, MAX_ACTIONS)
         table = checks.indices("actions", actions, n_actions)
@@ -58,23 +58,23 @@ class Policy(Immutable):
         return cls.unchecked(table.astype(np.int16), _checked_memory(memory, table.shape[2]), n_actions)
 
     @classmethod
-    def unchecked(cls, actions: Actions, memory: Ints, n_actions: int) -> "Policy":
+    def unchecked(cls, actions: Actions, memory: Ints, n_actions: int) -> Policy:
         """`deterministic` for planners, whose output is valid by construction. Freezes both arrays."""
         return cls._of(PolicyTables(_own(actions), _NO_PROBABILITIES, _own(memory)), (*actions.shape, n_actions))
 
     @classmethod
-    def unchecked_stochastic(cls, probabilities: Floats, memory: Ints) -> "Policy":
+    def unchecked_stochastic(cls, probabilities: Floats, memory: Ints) -> Policy:
         """The same for a table of probabilities."""
         return cls._of(PolicyTables(_NO_ACTIONS, _own(probabilities), _own(memory)), probabilities.shape)
 
     @classmethod
-    def uniform(cls, horizon: int, n_states: int, n_actions: int, n_labels: int) -> "Policy":
+    def uniform(cls, horizon: int, n_states: int, n_actions: int, n_labels: int) -> Policy:
         """Every action with equal chance. It is stored once, whatever the horizon."""
         once = cls.stationary(np.broadcast_to(1 / n_actions, (n_states, 1, n_actions)), np.zeros((1, n_labels)))
         return cls._of(once.stored, (checks.integer("horizon", horizon, 1), *once.shape[1:]))
 
     @classmethod
-    def _of(cls, stored: PolicyTables, shape: tuple[int, ...]) -> "Policy":
+    def _of(cls, stored: PolicyTables, shape: tuple[int, ...]) -> Policy:
         policy = cls.__new__(cls)
         policy._stored, policy._shape = stored, shape
         return policy
@@ -124,7 +124,7 @@ def check_policy_fits(policy: object, horizon: int, n_states: int, n_actions: in
         )
 
 
-def _own(array: Array) -> Array:
+def _own[Array: NDArray[Any]](array: Array) -> Array:
     """Read-only, and not a view that could still be written through what it is a view of."""
     base = array.base
     return frozen(array.copy() if isinstance(base, np.ndarray) and base.flags.writeable else array)

@@ -71,17 +71,17 @@ class NMRDP:
         alphabet: AlphabetLike | None = None,
         layout: Layout | None = None,
         discount: float = 1.0,
-    ) -> "NMRDP":
+    ) -> NMRDP:
         """Put a machine on a world that is already built, such as another task's."""
         task = cls.__new__(cls)
         task._assemble(world, machine, horizon, alphabet, layout, discount)
         return task
 
     @classmethod
-    def on_grid(cls, grid: Grid, alphabet: Alphabet, machine: RewardMachine, horizon: int, slip: float) -> "NMRDP":
+    def on_grid(cls, grid: Grid, alphabet: Alphabet, machine: RewardMachine, horizon: int, slip: float) -> NMRDP:
         return cls.from_world(grid.world(alphabet, slip), machine, horizon, alphabet=alphabet, layout=grid.layout())
 
-    def discounted(self, discount: float) -> "NMRDP":
+    def discounted(self, discount: float) -> NMRDP:
         """The same task with another discount."""
         task = NMRDP.__new__(NMRDP)
         task._assemble(self.world, self.machine, self.horizon, self.alphabet, self.layout, discount)
@@ -140,7 +140,7 @@ class NMRDP:
             digest.update(repr(self.discount).encode())
         return digest.hexdigest()[:16]
 
-    def __deepcopy__(self, memo: object) -> "NMRDP":
+    def __deepcopy__(self, memo: object) -> NMRDP:
         return self  # immutable, and Gymnasium copies an env's arguments freely
 
     def __repr__(self) -> str:

@@ -21,7 +21,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -32,8 +32,6 @@ from gym_nmrdp.policy import Policy
 from gym_nmrdp.world import Labelling
 
 CONSTANTS = ("tuned", "theory")
-
-Reward = TypeVar("Reward", float, Floats)
 
 
 class DoesNotFit(checks.InputError):
@@ -102,7 +100,7 @@ class Setting:
         noise ties are still coin tosses, so it is never taken to be zero."""
         return max(self.total_noise, 0.03)
 
-    def scaled_reward(self, reward: Reward) -> Reward:
+    def scaled_reward[Reward: (float, Floats)](self, reward: Reward) -> Reward:
         return (reward - self.centre) / self.span
 
     def scaled_total(self, total: float, first_step: int = 0) -> float:

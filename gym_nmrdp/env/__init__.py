@@ -17,6 +17,7 @@ from gym_nmrdp.planning.settled import Settled
 from gym_nmrdp.rendering.text import as_text
 from gym_nmrdp.surroundings import Env, Surroundings
 from gym_nmrdp.tasks import TaskLike, make_task
+lazy from gym_nmrdp.rendering.viewer import Viewer  # loads matplotlib
 
 
 class Trace(NamedTuple):
@@ -145,8 +146,6 @@ class NMRDPEnv(TaskEnv):
         if self.render_mode == "ansi":
             return f"{as_text(self.task, self.state)}\n{status}\n"
         if self._viewer is None:
-            from gym_nmrdp.rendering.viewer import Viewer  # loads matplotlib
-
             self._viewer = Viewer(self.task, self.metadata["render_fps"] if self.render_mode == "human" else None)
         return self._viewer.frame(self.state, status)
 

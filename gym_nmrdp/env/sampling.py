@@ -108,7 +108,7 @@ class Player:
             self._uniforms, self._used = self._rng.random((self._most, 2 * task.horizon + 1)), 0
         uniforms, self._count = self._uniforms[self._used : self._used + self._count], min(8 * self._count, self._most)
         model = task.world.outcomes, task.world.initial, task.machine.tables, policy.stored
-        self._ahead = map(Trajectory, *_play(*model, uniforms))
+        self._ahead = map(Trajectory, *_play(*model, uniforms), strict=True)
         return next(self._ahead)
 
 

@@ -5,13 +5,13 @@ import re
 import tempfile
 from typing import Any
 
+lazy import pygraphviz
+
 from gym_nmrdp.checks import InputError
 
 
 def read_graph(text: str, source: str, layout: bool = False) -> Any:
     """Graphviz complains straight to the process's error stream, so that is caught here."""
-    import pygraphviz
-
     with tempfile.TemporaryFile("w+", errors="replace") as complaints:
         errors = os.dup(2)
         os.dup2(complaints.fileno(), 2)

@@ -1,8 +1,10 @@
-"""Users' code, named by an import path."""
+"""Users' code: what an import path names, and what it takes."""
 
+import inspect
 import pkgutil
 import re
 import sys
+from annotationlib import Format
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -25,3 +27,12 @@ def imported(name: str, kind: str) -> Callable[..., Any]:
     if not callable(found):
         raise InputError(f"{name!r} is not a class or a function that makes {'an' if kind == 'agent' else 'a'} {kind}")
     return found  # type: ignore[no-any-return]
+
+
+def named_parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    """Annotations are left as text, since they may name what only a type checker imports."""
+    try:
+        listed = inspect.signature(function, annotation_format=Format.STRING).parameters.values()
+    except ValueError:  # some built-in functions have no signature
+        return []
+    return [x for x in listed if x.kind not in (x.VAR_POSITIONAL, x.VAR_KEYWORD)]

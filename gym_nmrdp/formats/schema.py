@@ -3,7 +3,7 @@
 import re
 import tomllib
 import typing
-from typing import Any, TypeVar
+from typing import Any
 
 import pydantic
 
@@ -16,16 +16,13 @@ class Table(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
 
 
-Model = TypeVar("Model", bound=Table)
-
-
 class Document:
     """A file's text, in which keys and values can be found again."""
 
     def __init__(self, path: PathLike, max_bytes: int) -> None:
         self.source, self.text = str(path), read_text(path, max_bytes)
 
-    def toml(self, model: type[Model]) -> Model:
+    def toml[Model: Table](self, model: type[Model]) -> Model:
         try:
             data = tomllib.loads(self.text)
         except ValueError as error:
@@ -34,7 +31,7 @@ class Document:
             raise checks.InputError(f"{self.source}: lists or tables are nested too deeply") from None
         return self.validate(model, data)
 
-    def validate(self, model: type[Model], data: Any) -> Model:
+    def validate[Model: Table](self, model: type[Model], data: Any) -> Model:
         try:
             return model.model_validate(data)
         except pydantic.ValidationError as invalid:

@@ -14,11 +14,11 @@ class Place(NamedTuple):
     line: int = 1
     column: int = 1
 
-    def inside(self, line: int, column: int) -> "Place":
+    def inside(self, line: int, column: int) -> Place:
         """The place of a position within the text that starts here."""
         return Place(self.source, self.line + line - 1, column + (self.column - 1 if line == 1 else 0))
 
-    def after(self, text: str) -> "Place":
+    def after(self, text: str) -> Place:
         return self.inside(text.count("\n") + 1, len(text) - text.rfind("\n"))
 
     def __str__(self) -> str:

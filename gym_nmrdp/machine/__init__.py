@@ -77,14 +77,14 @@ class RewardMachine(Immutable):
         paid, state = self._read(word)
         return float(paid.sum() + self.final[state])
 
-    def minimised(self) -> "RewardMachine":
+    def minimised(self) -> RewardMachine:
         """The equivalent machine with the fewest states, numbered breadth first."""
         classes = self._classes()
         moves = np.unique(classes, return_index=True)[1][classes][self.next_state]
         states, table = automata.explore(0, lambda state: moves[state].tolist())
         return RewardMachine(table, self.reward[states], self.final[states])
 
-    def inflated(self, copies: int) -> "RewardMachine":
+    def inflated(self, copies: int) -> RewardMachine:
         """The same rewards from `copies` times as many states: it also counts the steps, modulo `copies`."""
         U, copies = self.n_states, checks.integer("copies", copies, 1, MAX_COPIES)
         next_state = np.vstack([self.next_state + U * ((copy + 1) % copies) for copy in range(copies)])
@@ -99,7 +99,7 @@ class RewardMachine(Immutable):
         outputs = [(*row, final) for row, final in zip(self.reward.tolist(), self.final.tolist(), strict=True)]
         return np.array(automata.equivalence_classes(self.next_state, outputs))
 
-    def counterexample(self, other: "RewardMachine", tolerance: float = 0.0) -> list[int] | None:
+    def counterexample(self, other: RewardMachine, tolerance: float = 0.0) -> list[int] | None:
         """A shortest word on which the two machines differ in the last reward or in `final`, if there is one."""
         self._check_labels(other)
         for u, v, word in automata.joint_states(self.next_state, other.next_state):
@@ -109,10 +109,10 @@ class RewardMachine(Immutable):
                 return [*word(), int(differs.argmax())]
         return None
 
-    def equivalent(self, other: "RewardMachine", tolerance: float = 0.0) -> bool:
+    def equivalent(self, other: RewardMachine, tolerance: float = 0.0) -> bool:
         return self.counterexample(other, tolerance) is None
 
-    def same_totals(self, other: "RewardMachine", length: int, tolerance: float = 1e-6) -> bool:
+    def same_totals(self, other: RewardMachine, length: int, tolerance: float = 1e-6) -> bool:
         """Whether every word of this length has the same `total` in both, whichever steps pay it."""
         difference = self.minus(other)
         high = low = difference.final
@@ -121,7 +121,7 @@ class RewardMachine(Immutable):
             low = (difference.reward + low[difference.next_state]).min(axis=1)
         return bool(max(high[0], -low[0]) <= checks.number("tolerance", tolerance, 0))
 
-    def minus(self, other: "RewardMachine") -> "RewardMachine":
+    def minus(self, other: RewardMachine) -> RewardMachine:
         """The machine that pays what this one does, less what `other` does."""
         self._check_labels(other)
         mine, theirs = self.next_state.tolist(), other.next_state.tolist()
@@ -129,7 +129,7 @@ class RewardMachine(Immutable):
         u, v = np.array(pairs).T
         return RewardMachine(table, self.reward[u] - other.reward[v], self.final[u] - other.final[v])
 
-    def _check_labels(self, other: "RewardMachine") -> None:
+    def _check_labels(self, other: RewardMachine) -> None:
         if other.n_labels != self.n_labels:
             raise checks.InputError(f"one machine reads {self.n_labels} labels, and the other {other.n_labels}")
 

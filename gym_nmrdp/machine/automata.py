@@ -2,17 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from gym_nmrdp.arrays import Ints
 from gym_nmrdp.checks import InputError
 
-State = TypeVar("State", bound=Hashable)
 
-
-def explore(
+def explore[State: Hashable](
     start: State, successors: Callable[[State], Iterable[State]], limit: int | None = None, refusal: str = ""
 ) -> tuple[list[State], Ints]:
     """The reachable states in breadth-first order, which is the same in every process, and their table."""

@@ -58,7 +58,7 @@ class Scorer:
         self.view = View(env, self.task)
 
     @staticmethod
-    def of(env: Env, user: str) -> "Scorer":
+    def of(env: Env, user: str) -> Scorer:
         return Scorer(env, solve(inner_env(env, NMRDPEnv, user).task))
 
     def policy(self, act: Act, verify: bool = False) -> Policy:

@@ -1,12 +1,11 @@
 """The built-in tasks. Each is a function in its own file, and one entry in `TASKS`."""
 
-import inspect
 import os
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from gym_nmrdp import checks
-from gym_nmrdp.formats.imports import imported, is_import_path
+from gym_nmrdp.formats.imports import imported, is_import_path, named_parameters
 from gym_nmrdp.formats.ltlf import compile_ldlf, compile_ltlf
 from gym_nmrdp.formats.machine_file import read_machine
 from gym_nmrdp.formats.task_file import load_task
@@ -43,7 +42,7 @@ REWARDS: dict[str, Callable[..., RewardMachine]] = {"ltlf": compile_ltlf, "ldlf"
 
 def task_options(name: str) -> dict[str, Any]:
     """A built-in task's options, with their defaults."""
-    return {option: value.default for option, value in inspect.signature(TASKS[name]).parameters.items()}
+    return {option.name: option.default for option in named_parameters(TASKS[name])}
 
 
 def make_task(task: TaskLike | None, **options: Any) -> NMRDP:
@@ -63,7 +62,7 @@ def make_task(task: TaskLike | None, **options: Any) -> NMRDP:
 def call_factory(factory: Any, options: Mapping[str, Any]) -> Any:
     """What a user's function, or its import path, returns. An `NMRDP` takes the options that the function does not."""
     make, options = imported(factory, "task") if isinstance(factory, str) else factory, dict(options)
-    changes = _changes(options, keep=inspect.signature(make).parameters)
+    changes = _changes(options, keep=[option.name for option in named_parameters(make)])
     try:
         made = make(**options)
     except checks.InputError:

@@ -93,7 +93,7 @@ class World(Immutable):
         owner = np.repeat(np.arange(len(counts)), counts)
         return np.arange(len(owner)) + (stop - counts.cumsum())[owner], owner
 
-    def without_rewards(self) -> "World":
+    def without_rewards(self) -> World:
         out = self.outcomes
         rows = self.pairs, out.next_state, out.probability, np.zeros_like(out.reward)
         return World.from_outcomes(*rows, self.n_actions, self.initial, self.labelling)
@@ -101,7 +101,7 @@ class World(Immutable):
     @staticmethod
     def from_arrays(
         transitions: Any, initial: ArrayLike, labels: ArrayLike, n_labels: int, base_reward: ArrayLike | None
-    ) -> "World":
+    ) -> World:
         """See `NMRDP` for the shapes."""
         matrix = _transition_matrix(transitions)
         S = int(matrix.shape[1])
@@ -130,7 +130,7 @@ class World(Immutable):
         n_actions: int,
         initial: ArrayLike,
         labelling: Labelling,
-    ) -> "World":
+    ) -> World:
         """One entry per outcome, in any order. Those that agree in all but probability are merged."""
         S, A = len(labelling.ended), checks.integer("the number of actions", n_actions, 1, MAX_ACTIONS)
         start = checks.floats("initial", initial)

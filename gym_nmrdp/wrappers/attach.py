@@ -1,7 +1,6 @@
 """A reward machine on any Gymnasium env."""
 
 import copy
-import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from numbers import Integral
@@ -13,6 +12,7 @@ from gymnasium.error import ResetNeeded
 from gym_nmrdp import checks
 from gym_nmrdp.alphabet import AlphabetLike, Subsets, as_alphabet, label_name
 from gym_nmrdp.feedback import Feedback, Teller
+from gym_nmrdp.formats.imports import named_parameters
 from gym_nmrdp.formats.ltlf import compile_ldlf, compile_ltlf
 from gym_nmrdp.formats.ltlf.symbolic import SymbolicMachine
 from gym_nmrdp.machine import RewardMachine
@@ -174,7 +174,7 @@ def _machine_for(
 
 
 def _with_info(label: Callable[..., Any]) -> Callable[[Any, Any, Any, Any], Any]:
-    wants = [x for x in _parameters(label)[3:] if x.name == "info" or x.default is x.empty]
+    wants = [x for x in named_parameters(label)[3:] if x.name == "info" or x.default is x.empty]
     return partial(_call_labeller, label, wants[0].name if wants else None)
 
 
@@ -184,12 +184,4 @@ def _call_labeller(label: Callable[..., Any], name: str | None, *step: Any) -> A
 
 def _tell_of_reset(label: Any, observation: Any, info: dict[str, Any]) -> None:
     if callable(reset := getattr(label, "reset", None)):
-        reset(*(observation, info)[: len(_parameters(reset))])
-
-
-def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    try:
-        listed = inspect.signature(function).parameters.values()
-    except ValueError:  # some built-in functions have no signature
-        return []
-    return [x for x in listed if x.kind not in (x.VAR_POSITIONAL, x.VAR_KEYWORD)]
+        reset(*(observation, info)[: len(named_parameters(reset))])

@@ -1,6 +1,6 @@
 """What the wrappers share."""
 
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import gymnasium as gym
 
@@ -10,7 +10,6 @@ from gym_nmrdp.surroundings import Env
 
 __all__ = ["Env", "Recorder", "Step", "Wrapper", "attribute", "inner_env"]
 
-Inner = TypeVar("Inner", bound=TaskEnv)
 Step = tuple[Any, Any, bool, bool, dict[str, Any]]
 
 
@@ -35,7 +34,7 @@ class Recorder(Wrapper):
         return cls.for_vectors(*arguments, **keywords) if is_vector and cls.for_vectors else super().__new__(cls)
 
 
-def inner_env(env: Env, kind: type[Inner], user: str) -> Inner:
+def inner_env[Inner: TaskEnv](env: Env, kind: type[Inner], user: str) -> Inner:
     if not isinstance(env.unwrapped, kind):
         raise InputError(f"{user} needs one of the NMRDP envs, not {env.unwrapped}")
     return env.unwrapped

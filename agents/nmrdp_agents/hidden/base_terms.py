@@ -50,7 +50,7 @@ class BaseTerms:
             return np.zeros(1)
         return np.asarray(np.bincount(self._chosen, weights, self._n_terms)[self._terms_of_pair].sum(axis=1))
 
-    def _counts(self) -> "scipy.sparse.csr_array[np.float64]":
+    def _counts(self) -> scipy.sparse.csr_array[np.float64]:
         _, _, pairs, signs = zip(*self._seen, strict=True)
         rows = np.repeat(np.arange(len(pairs)), list(map(len, pairs)))
         shape = len(self._terms_of_pair), len(pairs)

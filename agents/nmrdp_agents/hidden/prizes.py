@@ -19,7 +19,7 @@ class Prizes(NamedTuple):
     top: float
 
     @classmethod
-    def of(cls, machine: MachineTables, setting: Setting, heeded: Bools) -> "Prizes":
+    def of(cls, machine: MachineTables, setting: Setting, heeded: Bools) -> Prizes:
         paid, base = machine.gains(), machine.reward[:, 0, 0]
         top = setting.scaled_reward(setting.reward_range[1]) - (base.max() - base[0])  # the best-paid pair must fit too
         usual = float(np.median(paid))

@@ -69,7 +69,7 @@ class Regression:
         error = math.sqrt(max(squares / self.count - self.grain, 0.0))
         return Fit(factors, evidence, error, terms, weights, self._mean - offset)
 
-    def near(self, fit: Fit) -> "Regression":
+    def near(self, fit: Fit) -> Regression:
         """A least-squares problem that stands in for this one around `fit`."""
         return self
 

@@ -88,7 +88,7 @@ def _coded(words: Iterable[Sequence[int] | Ints], n_labels: int) -> tuple[list[b
     """The words as bytes that number the labels used, and those labels."""
     try:
         arrays = [np.asarray(word) for word in words]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise checks.InputError("words must be a list of sequences of labels") from None
     if not arrays:
         raise checks.InputError("there is nothing to fit: words is empty")

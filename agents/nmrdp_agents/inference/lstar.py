@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
+lazy from aalpy.learning_algs import run_Lstar
 
 from gym_nmrdp.machine import RewardMachine
 from nmrdp_agents.inference.mealy import Trace, tables
@@ -57,8 +58,6 @@ class Pass:
         given_up: Collection[Word],
         max_states: int,
     ) -> None:
-        from aalpy.learning_algs import run_Lstar  # slow to import
-
         self._answers, self._default, self._given_up, self._max_states = answers, default, given_up, max_states
         self._labels, self._rewards = (np.array(column) for column in zip(*traces, strict=True))
         self.machine: RewardMachine | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+lazy from aalpy.learning_algs import run_EDSM
 
 from gym_nmrdp.arrays import Floats, Ints
 from gym_nmrdp.machine import RewardMachine, automata
@@ -22,8 +23,6 @@ def tables(automaton: Any, n_letters: int) -> tuple[Ints, Floats]:
 
 
 def edsm(examples: list[tuple[tuple[int, ...], Any]], kind: str) -> Any:
-    from aalpy.learning_algs import run_EDSM  # slow to import
-
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Automaton (is not input-complete|has unknown outputs)")
         return run_EDSM(examples, kind, print_info=False)

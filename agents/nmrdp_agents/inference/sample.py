@@ -57,7 +57,7 @@ class Sample:
         )
 
     @staticmethod
-    def of(readings: Sequence[Reading], scores: Floats, n_labels: int, covariates: Floats | None = None) -> "Sample":
+    def of(readings: Sequence[Reading], scores: Floats, n_labels: int, covariates: Floats | None = None) -> Sample:
         """Pools the readings that agree, covariates included."""
         covariates = np.zeros((0, len(readings))) if covariates is None else covariates
         keys = zip(readings, map(bytes, covariates.T), strict=True) if len(covariates) else readings
@@ -69,7 +69,7 @@ class Sample:
         return Sample([readings[i] for i in first], n_labels, weight, mean, scatter, covariates[:, first])
 
     @staticmethod
-    def unpooled(readings: Sequence[Reading], scores: Floats, n_labels: int, covariates: Floats) -> "Sample":
+    def unpooled(readings: Sequence[Reading], scores: Floats, n_labels: int, covariates: Floats) -> Sample:
         return Sample(readings, n_labels, np.ones(len(scores)), scores, np.zeros(len(scores)), covariates)
 
     def spelled(self) -> tuple[NDArray[np.uint8], Ints]:
@@ -78,11 +78,11 @@ class Sample:
         words += less if any(less) or any(less_ends) else ()
         return np.frombuffer(b"".join(words), np.uint8), np.cumsum(list(map(len, words)))
 
-    def take(self, chosen: Ints) -> "Sample":
+    def take(self, chosen: Ints) -> Sample:
         columns = self.weight[chosen], self.mean[chosen], self.scatter[chosen], self.covariates[:, chosen]
         return Sample([self.readings[i] for i in chosen], self.n_labels, *columns)
 
-    def rescored(self, weight: Floats, mean: Floats, scatter: Floats) -> "Sample":
+    def rescored(self, weight: Floats, mean: Floats, scatter: Floats) -> Sample:
         other = copy.copy(self)
         other.weight, other.mean, other.scatter = weight, mean, scatter
         return other

@@ -105,7 +105,7 @@ class Search:
         wider.anneal(self.best.factors, steps)
         return size(wider.best.factors) > self._max_states
 
-    def _walk(self, fits: "_Fits", start: Factors, shares: list[float], prior_weight: float) -> None:
+    def _walk(self, fits: _Fits, start: Factors, shares: list[float], prior_weight: float) -> None:
         rng, (here, here_length) = self._rng, fits.of(start)
         kinds = rng.integers(moves.MOVES, size=len(shares)).tolist()
         draws = rng.random((len(shares), moves.DRAWS + 1))

@@ -42,7 +42,7 @@ class Ridge:
         stacked = np.vstack([self._factor, np.column_stack([features, targets])])
         self._factor = np.ascontiguousarray(np.linalg.qr(stacked, mode="r")[:-1])
 
-    def copy(self) -> "Ridge":
+    def copy(self) -> Ridge:
         return copy.deepcopy(self)
 
     def estimate(self) -> Floats:

@@ -25,6 +25,7 @@ from nmrdp_baselines.experiment.jobs import MAX_JOBS, Job, NamedTask, checked_jo
 from nmrdp_baselines.experiment.sweep import Backend, sweep
 from nmrdp_baselines.experiment.terms import USUAL_EPISODES, Terms
 from nmrdp_baselines.experiment.workers import available_cores, run_locally
+lazy from nmrdp_baselines.report import export, figures, frame, page, style, tables
 
 Out = Annotated[Path, typer.Option(help="The results folder. Runs that it already holds are kept.")]
 Workers = Annotated[int | None, typer.Option("--jobs", help="Worker processes. Default: one a core.")]
@@ -90,8 +91,6 @@ def report(
     per_episode: Annotated[bool, typer.Option(help="Add a panel with each episode's regret.")] = False,
 ) -> None:
     """Write report.html, with its figures as PNG and PDF and its tables as CSV, Markdown and LaTeX."""
-    from nmrdp_baselines.report import frame, page, style
-
     choices = style.Choices(loglog, against, width, title, per_episode).checked()
     runs = frame.chosen(frame.load_curves(folder), None if agents is None else split_names(agents))
     gc.freeze()  # drawing makes much garbage, and each collection would otherwise scan the libraries and the runs
@@ -148,8 +147,6 @@ def _carry_out(jobs: list[Job], folder: Path, backend: Backend) -> None:
 
 
 def _summarise(folder: Path, remark: str = "") -> None:
-    from nmrdp_baselines.report import export, figures, frame, style, tables
-
     if not store.run_files(folder):
         return
     runs = frame.load_curves(folder)

@@ -2,7 +2,7 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,10 +11,10 @@ from gym_nmrdp.alphabet import label_name
 from gym_nmrdp.formats.files import unclaimed
 from nmrdp_baselines.commands.terminal import messages, output, parse_options, print_table, split_names
 from nmrdp_baselines.extras import require
-
-if TYPE_CHECKING:
-    from nmrdp_agents.inference.rounds import Standing
-    from nmrdp_baselines.learning.holdout import Comparison
+lazy from gym_nmrdp.rendering.pictures import draw_machine
+lazy from nmrdp_agents.inference.rounds import Standing
+lazy from nmrdp_baselines.learning import holdout
+lazy from nmrdp_baselines.learning.holdout import Comparison
 
 MODELS = ("machine", "skip", "instance", "embedding")
 LISTED_LABELS, QUIET_SECONDS = 20, 3.0
@@ -34,9 +34,6 @@ def learn(  # noqa: PLR0913 - each is a flag
     pairs: Annotated[Path | None, typer.Option(help="A table of compared episodes, in place of scores.")] = None,
 ) -> None:
     """Fit a reward machine or an LSTM model to logged episodes, and say whether history matters."""
-    from gym_nmrdp.rendering.pictures import draw_machine
-    from nmrdp_baselines.learning import holdout
-
     picture = out.with_suffix(".png")
     if checks.choice("model", model, MODELS) != "machine":
         if pairs or link:
@@ -96,13 +93,13 @@ class _Progress:
     def __init__(self) -> None:
         self._said = time.monotonic()
 
-    def __call__(self, standing: "Standing") -> None:
+    def __call__(self, standing: Standing) -> None:
         if time.monotonic() > self._said + QUIET_SECONDS:
             messages.print(f"Searching: after round {standing.rounds}, the best machine has {_states(standing.states)}")
             self._said = time.monotonic()
 
 
-def _print_verdict(found: "Comparison", fitted: str, held_out: str) -> None:
+def _print_verdict(found: Comparison, fitted: str, held_out: str) -> None:
     errors = {"the mean score": found.constant, "Markov": found.markov, fitted: found.learned}
     rows = ((name, f"{squares.mean():.4g}") for name, squares in errors.items())
     print_table(f"On {len(found.learned):,} held-out {held_out}", ("model", "mean squared error"), rows)

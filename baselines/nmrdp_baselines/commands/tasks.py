@@ -12,6 +12,7 @@ from gym_nmrdp.formats.files import unclaimed
 from gym_nmrdp.tasks import task_options
 from nmrdp_baselines.commands.terminal import Task, TaskOptions, output, parse_options, print_table
 from nmrdp_baselines.experiment import catalog, knowledge
+lazy from gym_nmrdp.rendering.pictures import draw_task
 
 FEEDBACK = {"steps": "step", "totals": "either; uses totals", "either": "either"}
 
@@ -43,8 +44,6 @@ def show(
     out: Annotated[Path | None, typer.Option(help="The picture: .png, .pdf or .svg. Default: TASK.png here.")] = None,
 ) -> None:
     """Show a task's sizes, V* and the uniform policy's value, and draw its optimal route and its machine."""
-    from gym_nmrdp.rendering.pictures import draw_task
-
     made = make_task(task, **parse_options(option))
     out = out or unclaimed(Path(f"{Path(task).stem.replace(':', '-')}.png"))
     solution = draw_task(made, out, title=Path(task).name)

@@ -5,6 +5,8 @@ from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
+lazy import stable_baselines3
+
 from gym_nmrdp import checks
 from gym_nmrdp.wrappers import RevealAutomatonState
 from gym_nmrdp.wrappers.base import Env
@@ -12,6 +14,7 @@ from nmrdp_agents.protocol import DoesNotFit, Setting
 from nmrdp_baselines.deep.options import discount
 from nmrdp_baselines.experiment.training import EnvMaker
 from nmrdp_baselines.extras import require
+lazy from nmrdp_baselines.deep.training import train
 
 WARM_UP_EPISODES = 20
 TARGET_EPISODES = 10
@@ -50,16 +53,12 @@ class DQN:
         }
 
     def algorithm(self) -> Callable[..., Any]:
-        import stable_baselines3
-
         return partial(stable_baselines3.DQN, "MlpPolicy", **self._arguments)
 
     def _memory(self, env: Env) -> Env:
         return env
 
     def train(self, make_env: EnvMaker) -> None:
-        from nmrdp_baselines.deep.training import train
-
         self.model = train(self.algorithm(), make_env, self.setting, self._memory)
 
 

@@ -14,6 +14,11 @@ from nmrdp_agents.protocol import DoesNotFit, Setting
 from nmrdp_baselines.deep.dqn import DQN
 from nmrdp_baselines.deep.options import HIDDEN_SIZE, MAX_HIDDEN
 from nmrdp_baselines.experiment.training import EnvMaker
+lazy from nmrdp_baselines.deep.learned_reward import LearnedReward
+lazy from nmrdp_baselines.deep.refit import Refit
+lazy from nmrdp_baselines.deep.reward_fitting import new_model
+lazy from nmrdp_baselines.deep.reward_model import Design
+lazy from nmrdp_baselines.deep.training import train
 
 STEP_GAMMA = 0.95
 
@@ -52,12 +57,6 @@ class MILDQN:
         )
 
     def train(self, make_env: EnvMaker) -> None:
-        from nmrdp_baselines.deep.learned_reward import LearnedReward
-        from nmrdp_baselines.deep.refit import Refit
-        from nmrdp_baselines.deep.reward_fitting import new_model
-        from nmrdp_baselines.deep.reward_model import Design
-        from nmrdp_baselines.deep.training import train
-
         setting, rng = self._setting, make_env.rng
         self.reward_model = new_model(Design("skip", [setting.n_labels], self._hidden_size), rng)
         refit = Refit(self.reward_model, setting, self._collect, self._updates, rng.spawn(1)[0])

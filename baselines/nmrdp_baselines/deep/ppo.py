@@ -5,6 +5,9 @@ from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
+lazy import sb3_contrib
+lazy import stable_baselines3
+
 from gym_nmrdp import checks
 from gym_nmrdp.wrappers import ObserveLabels, RevealAutomatonState
 from gym_nmrdp.wrappers.base import Env
@@ -12,6 +15,8 @@ from nmrdp_agents.protocol import Setting
 from nmrdp_baselines.deep.options import discount
 from nmrdp_baselines.experiment.training import EnvMaker
 from nmrdp_baselines.extras import require
+lazy from nmrdp_baselines.deep.lstm import LstmPolicy
+lazy from nmrdp_baselines.deep.training import train
 
 LSTM_SIZE = 32
 
@@ -40,16 +45,12 @@ class PPO:
         }
 
     def _algorithm(self) -> Callable[..., Any]:
-        import stable_baselines3
-
         return partial(stable_baselines3.PPO, "MlpPolicy")
 
     def _memory(self, env: Env) -> Env:
         return env
 
     def train(self, make_env: EnvMaker) -> None:
-        from nmrdp_baselines.deep.training import train
-
         self.model = train(
             partial(self._algorithm(), **self._arguments), make_env, self.setting, self._memory, self.envs
         )
@@ -70,10 +71,6 @@ class RecurrentPPO(PPO):
     learning_rate: float = 5e-3
 
     def _algorithm(self) -> Callable[..., Any]:
-        import sb3_contrib
-
-        from nmrdp_baselines.deep.lstm import LstmPolicy
-
         return partial(sb3_contrib.RecurrentPPO, LstmPolicy, policy_kwargs={"lstm_hidden_size": LSTM_SIZE})
 
     def _memory(self, env: Env) -> Env:

@@ -132,7 +132,7 @@ class RewardModel(nn.Module):
         write_archive(path, {"format": FORMAT, "version": VERSION, **asdict(self.design)}, arrays)
 
     @staticmethod
-    def load(path: PathLike) -> "RewardModel":
+    def load(path: PathLike) -> RewardModel:
         try:
             record, arrays = read_archive(path, MAX_BYTES)
             if (found := (record.pop("format", None), record.pop("version", None))) != (FORMAT, VERSION):

@@ -1,12 +1,11 @@
 """The agents by name. Adding one takes its file and an entry here."""
 
-import inspect
 import pkgutil
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gym_nmrdp import checks
-from gym_nmrdp.formats.imports import imported
+from gym_nmrdp.formats.imports import imported, named_parameters
 
 
 class Entry(NamedTuple):
@@ -73,5 +72,4 @@ def fixed_constants(name: str) -> str:
 
 def parameters(make: Callable[..., Any]) -> dict[str, Any]:
     """A constructor's named parameters, with their defaults."""
-    listed = inspect.signature(make).parameters.values()
-    return {p.name: p.default for p in listed if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+    return {p.name: p.default for p in named_parameters(make)}

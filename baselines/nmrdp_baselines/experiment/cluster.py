@@ -10,6 +10,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from rich.console import Console
+lazy import distributed
 
 from gym_nmrdp import InputError
 from nmrdp_baselines.experiment.jobs import Job
@@ -22,10 +23,8 @@ LOST = "the scheduler was lost"
 
 
 @contextmanager
-def connected(address: str, console: Console) -> Generator[Backend, None, None]:
+def connected(address: str, console: Console) -> Generator[Backend]:
     require("cluster", "--scheduler")
-    import distributed
-
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # faults are reported job by job
     try:
         client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -40,7 +39,7 @@ def connected(address: str, console: Console) -> Generator[Backend, None, None]:
         yield partial(_run_on, client)
 
 
-def _run_on(client: Any, jobs: list[Job]) -> Generator[News, None, None]:
+def _run_on(client: Any, jobs: list[Job]) -> Generator[News]:
     """Dask blames a worker's death on every job that the worker held. So each of those runs again alone."""
     suspects: list[Job] = []
     for ended, running in _run_side_by_side(client, jobs):
@@ -50,7 +49,7 @@ def _run_on(client: Any, jobs: list[Job]) -> Generator[News, None, None]:
         yield from _run_side_by_side(client, [job])
 
 
-def _run_side_by_side(client: Any, jobs: list[Job]) -> Generator[News, None, None]:
+def _run_side_by_side(client: Any, jobs: list[Job]) -> Generator[News]:
     """No more are submitted than there are workers, so those submitted are those running."""
     waiting, done = deque(jobs), SimpleQueue[Any]()
     running: dict[Any, Job] = {}
@@ -70,13 +69,11 @@ def _run_side_by_side(client: Any, jobs: list[Job]) -> Generator[News, None, Non
 
 
 def _outcome(future: Any) -> Outcome:
-    import distributed
-
     try:
         outcome: Outcome = future.result()
     except distributed.KilledWorker:
         outcome = DIED
-    except (CancelledError, OSError):
+    except CancelledError, OSError:
         outcome = LOST
     except Exception as error:  # a worker that lacks this package, say
         outcome = f"the cluster could not run it: {type(error).__name__}: {error}"

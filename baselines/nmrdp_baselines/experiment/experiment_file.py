@@ -5,7 +5,7 @@ import math
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
@@ -17,8 +17,6 @@ from nmrdp_baselines.experiment.jobs import MAX_JOBS, Job, NamedTask, checked_jo
 from nmrdp_baselines.experiment.terms import MAX_EPISODES, MAX_STEPS, Terms
 
 MAX_BYTES = 2**20
-
-Item = TypeVar("Item")
 
 
 def _listed(value: Any) -> Any:
@@ -35,7 +33,7 @@ def _counted(seeds: Any) -> Any:
     return list(range(checks.integer("the number of seeds", seeds, 1, MAX_JOBS)))
 
 
-Swept = Annotated[list[Item], Field(min_length=1), BeforeValidator(_listed)]
+type Swept[Item] = Annotated[list[Item], Field(min_length=1), BeforeValidator(_listed)]
 Seeds = Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1), BeforeValidator(_counted)]
 Range = Annotated[list[float], Field(min_length=2, max_length=2)]
 

@@ -26,7 +26,7 @@ GUESSED_HORIZON = 200  # for an env that states no time limit; it only sets the 
 Factory = Callable[..., Any]
 
 
-def any_task(source: TaskLike | Factory, options: Mapping[str, Any]) -> "NMRDP | ForeignTask":
+def any_task(source: TaskLike | Factory, options: Mapping[str, Any]) -> NMRDP | ForeignTask:
     """`make_task`, where a factory or its import path may also make a Gymnasium env."""
     if not callable(source) and not is_import_path(source):
         return make_task(source, **options)

@@ -30,11 +30,11 @@ class NamedTask:
     options: dict[str, Any]
 
     @staticmethod
-    def make(source: str, options: Mapping[str, Any], name: str | None = None) -> "NamedTask":
+    def make(source: str, options: Mapping[str, Any], name: str | None = None) -> NamedTask:
         return NamedTask.of(any_task(source, options), source, options, name)
 
     @staticmethod
-    def of(task: NMRDP | ForeignTask, source: str, options: Mapping[str, Any], name: str | None = None) -> "NamedTask":
+    def of(task: NMRDP | ForeignTask, source: str, options: Mapping[str, Any], name: str | None = None) -> NamedTask:
         every = (task_options(source) if source in TASKS else {}) | described(options)
         return NamedTask(name or with_options(source, options), task, task.fingerprint, every)
 

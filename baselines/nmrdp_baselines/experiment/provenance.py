@@ -101,7 +101,7 @@ def _read(file: str, package: str, _modified: int) -> tuple[str, list[tuple[str,
 def _imports(source: bytes, package: str) -> Iterator[tuple[str, Import]]:
     try:
         nodes = ast.walk(ast.parse(source))
-    except (SyntaxError, ValueError):  # a module that is never really imported
+    except SyntaxError, ValueError:  # a module that is never really imported
         return
     for node in nodes:
         if isinstance(node, ast.Import):

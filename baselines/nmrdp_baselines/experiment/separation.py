@@ -52,7 +52,7 @@ def separation(task: TaskLike, neutral: int | Sequence[int] | None = None) -> Se
     access: dict[int, Word] = {0: ()}
     for u, column in np.ndindex(next_state.shape):  # in breadth-first order
         if kind[u] == u:
-            access.setdefault(kind[next_state[u, column]], (*access[u], letters[column]))
+            access.setdefault(int(kind[next_state[u, column]]), (*access[u], letters[column]))
     tests, endings = words_up_to(letters, length), words_up_to(letters, 1)
     if len(access) * len(endings) * len(tests) > MAX_TESTS:
         raise InputError(f"the tests need {length} labels, so probe-ts would ask for over {MAX_TESTS:,} words")

@@ -12,7 +12,7 @@ from nmrdp_baselines.experiment import store
 from nmrdp_baselines.experiment.jobs import Job
 from nmrdp_baselines.experiment.workers import News
 
-Backend = Callable[[list[Job]], Generator[News, None, None]]
+Backend = Callable[[list[Job]], Generator[News]]
 
 LATE_RATIO, LATE_SECONDS = 5, 10.0
 

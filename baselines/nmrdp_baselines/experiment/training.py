@@ -26,9 +26,7 @@ class BudgetSpent(BaseException):
     """Ends a trainer that cannot know how many episodes its steps will buy. No `except Exception` swallows it."""
 
 
-def play_trainer(
-    trainer: Trainer, new_env: Callable[["EnvMaker"], "CountedEnv"], arena: Arena, setting: Setting
-) -> Course:
+def play_trainer(trainer: Trainer, new_env: Callable[[EnvMaker], CountedEnv], arena: Arena, setting: Setting) -> Course:
     maker = EnvMaker(new_env, arena, open_ended=setting.steps is not None and setting.stop_at_terminal)
     try:
         with suppress(BudgetSpent):
@@ -46,13 +44,13 @@ def play_trainer(
 class EnvMaker:
     """The `make_env` of `train`. `rng` is the run's stream for seeding envs and libraries."""
 
-    def __init__(self, new_env: Callable[["EnvMaker"], "CountedEnv"], arena: Arena, open_ended: bool) -> None:
+    def __init__(self, new_env: Callable[[EnvMaker], CountedEnv], arena: Arena, open_ended: bool) -> None:
         self.log, self.rng = RegretLog(), arena.world_rng
         self._new_env, self._terms, self._open_ended = new_env, arena.terms, open_ended
         self._envs: list[Any] = []
         self._declared: Act | Policy | None = None
 
-    def __call__(self) -> "CountedEnv":
+    def __call__(self) -> CountedEnv:
         self._envs.append(env := self._new_env(self))
         env.playing(self._declared)
         return env

@@ -58,7 +58,7 @@ def process_pool(workers: int) -> ProcessPoolExecutor:
     return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
 
 
-def run_locally(jobs: Iterable[Job], workers: int) -> Generator[News, None, None]:
+def run_locally(jobs: Iterable[Job], workers: int) -> Generator[News]:
     """Each worker is a pool of its own, so that its death costs only its job."""
     waiting = iter(jobs)
     running: dict[Future[Outcome], tuple[Job, ProcessPoolExecutor]] = {}

@@ -19,6 +19,7 @@ from nmrdp_agents.inference.logistic import logistic_weights
 from nmrdp_agents.inference.rounds import Standing
 from nmrdp_agents.inference.sample import MAX_LABELS
 from nmrdp_baselines.learning.splits import Split, split_pairs, split_scores
+lazy from nmrdp_baselines.deep.reward_fitting import fit_reward_model
 
 CLEAR_DEVIATIONS, CLEAR_SHARE = 3.0, 0.001  # a clear gain is both, the second of the scores' variance
 LARGE_SHARE = 0.1  # of the Markov model's error
@@ -101,8 +102,6 @@ def compare_machine(
 
 def compare_network(log: EpisodeLog, seed: int, kind: str) -> Comparison:
     """Given features, a network is one of the Markov models."""
-    from nmrdp_baselines.deep.reward_fitting import fit_reward_model
-
     held, used, _ = split = split_scores(len(log.words), seed)
     n_features, names = log.features[0].shape[1], list(map(label_name, log.alphabet))
 

@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+lazy from matplotlib import pyplot
 
 from gym_nmrdp import InputError
 from nmrdp_baselines.report import scaling
@@ -76,8 +77,6 @@ def plot_regret(
         heading = "" if varying else problem_title(*runs[PROBLEM].iloc[0])
     lines, shared = lines_of(parts)
     if ax is None:
-        from matplotlib import pyplot
-
         return paper_figure(
             lines, shared, heading, choices, lambda: pyplot.figure(FigureClass=PaperFigure), panels=1
         ).axes[0]

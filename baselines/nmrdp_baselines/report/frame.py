@@ -36,7 +36,7 @@ def problem_title(task: str, feedback: str, noise: float, terms: str) -> str:
 def in_order(runs: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     """Sorted so that the numbers within names count as numbers."""
 
-    def rank(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    def rank(column: pd.Series[Any]) -> pd.Series[Any]:
         if pd.api.types.is_numeric_dtype(column):
             return column
         return column.map({name: i for i, name in enumerate(sorted(column.unique(), key=_with_numbers))})
@@ -118,7 +118,7 @@ def _terms(record: dict[str, Any]) -> str:
     return ", ".join(parts + ["told rewards of {:g} to {:g}".format(*x) for x in [record["reward_range"]] if x])
 
 
-def _one_to_one(names: "pd.Series[str]", contents: "pd.Series[str]") -> "pd.Series[str]":
+def _one_to_one(names: pd.Series[str], contents: pd.Series[str]) -> pd.Series[str]:
     """One name for each content. Where contents share a name, as after an edit, number them in their order."""
     name_of = names.groupby(contents, sort=False).agg(lambda given: min(given, key=lambda name: (len(name), name)))
     number = name_of.groupby(name_of).cumcount() + 1

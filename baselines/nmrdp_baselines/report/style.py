@@ -51,7 +51,7 @@ class Choices(NamedTuple):
     title: bool = True
     per_episode: bool = False
 
-    def checked(self) -> "Choices":
+    def checked(self) -> Choices:
         return self._replace(width=checks.number("width", self.width, 2, 20))
 
     def wrapped(self, text: str, indent: float = 0.1) -> str:

@@ -30,7 +30,7 @@ class Sums(NamedTuple):
     certificate: Floats | None
 
     @staticmethod
-    def of(result: Result) -> "Sums":
+    def of(result: Result) -> Sums:
         ends = checkpoints(len(result.regret)) - 1
         if result.steps is not None and np.ptp(result.steps):
             ends = np.union1d(ends, result.steps.cumsum().searchsorted(checkpoints(int(result.steps.sum()))))

@@ -9,6 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+lazy import pandas as pd
+lazy from pandas.io.common import get_handle  # type: ignore[import-not-found,unused-ignore]
+
 from gym_nmrdp import checks
 from gym_nmrdp.formats.files import reading
 from gym_nmrdp.formats.log_file.table import MAX_ROWS
@@ -29,8 +32,6 @@ def as_frame(source: Any) -> Any:
 
 
 def _read_parquet(path: Any) -> Any:
-    import pandas as pd
-
     try:
         import pyarrow.parquet
 
@@ -50,13 +51,11 @@ def lines_of(path: Any) -> Iterator[Iterator[str]]:
         if not compressed:
             yield file
             return
-        from pandas.io.common import get_handle  # type: ignore[import-not-found,unused-ignore]
-
         try:
             with get_handle(str(Path(path).absolute()), "r", encoding="utf-8-sig", compression="infer") as opened:
                 opened.handle.reconfigure(newline=None)
                 yield _limited(opened.handle, path)
-        except (checks.InputError, UnicodeDecodeError):
+        except checks.InputError, UnicodeDecodeError:
             raise
         except (
             OSError,

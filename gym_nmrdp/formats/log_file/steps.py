@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from gym_nmrdp import checks
 from gym_nmrdp.arrays import Bools, Floats
@@ -197,8 +198,6 @@ class StepRows:
             return self._table.numbers(
                 column._replace(texts=texts), lambda _: "the step (a number, or a time like 2026-01-31 14:30:00)"
             ), False
-        import pandas as pd
-
         times = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
         if times.hasnans:
             row = times.isna()[column.codes].argmax()

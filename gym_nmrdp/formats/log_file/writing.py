@@ -56,5 +56,5 @@ class LogWriter:
                 return int(json.loads(text.splitlines()[-1])["episode"])
             last = list(csv.reader(io.StringIO(text)))[-1][0]
             return -1 if last == "episode" else int(last)
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise checks.InputError(f"cannot add to {self._path}: its last line is not from RecordEpisodes") from None

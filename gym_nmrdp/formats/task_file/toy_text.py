@@ -43,7 +43,7 @@ def read_toy_text(name: str, options: Mapping[str, Any]) -> ToyText:
         if getattr(env, "fickle_passenger", False):
             raise checks.InputError("with fickle_passenger its P table is wrong: it omits the change of destination")
         model = _read(env)
-        if not all(map(np.array_equal, model[:5], _read(twin)[:5])):
+        if not all(map(np.array_equal, model[:5], _read(twin)[:5], strict=True)):
             raise checks.InputError("its P table differs each time it is made: give it a fixed map")
         _compare_with_steps(model, env)
     except checks.InputError as error:
@@ -84,7 +84,7 @@ def _read(env: Any) -> ToyText:
     for s, a in np.ndindex(S, A):
         try:
             rows += [(s * A + a, p, t, reward, ends) for p, t, reward, ends in env.P[s][a]]
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             raise checks.InputError(f"P[{s}][{a}] is not a list of (probability, state, reward, ended)") from None
     pair, probability, next_state, reward, ends = checks.floats("P's rows", rows).reshape(-1, 5).T
     if (probability < 0).any():

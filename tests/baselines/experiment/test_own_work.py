@@ -3,15 +3,20 @@
 import random
 import runpy
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import gymnasium as gym
 import numpy as np
 import pytest
 
-from gym_nmrdp import InputError, NMRDPVectorEnv, make_task, solve
+from gym_nmrdp import InputError, NMRDPVectorEnv, RewardMachine, make_task, solve
 from gym_nmrdp.evaluation import uniform_value
-from gym_nmrdp.wrappers import RevealAutomatonState
+from gym_nmrdp.wrappers import AttachMachine, RevealAutomatonState
+from nmrdp_agents import Uniform
 from nmrdp_baselines import RecordRun, load_results, run
+
+if TYPE_CHECKING:
+    from nmrdp_agents.protocol import Setting
 
 SEQUENCE = "NMRDP-Sequence-v0"
 TASK = make_task(SEQUENCE)
@@ -90,6 +95,23 @@ def small_sequence(horizon=12):
 
 def cart_pole():
     return gym.make("CartPole-v1", max_episode_steps=20)
+
+
+def test_annotations_may_name_what_only_a_type_checker_imports():
+    class Mine(Uniform):
+        def __init__(self, setting: Setting):
+            super().__init__(setting)
+
+    def factory(_: Setting | None = None):
+        return small_sequence()
+
+    def label(before, action, after, info: Setting):
+        return info == {}
+
+    assert run(Mine, factory, 2).total == run("uniform", small_sequence(), 2).total
+    env = AttachMachine(gym.make("CartPole-v1"), RewardMachine([[0, 0]], [[0, 7]]), label)
+    env.reset(seed=0)
+    assert env.step(0)[1] == 7
 
 
 def test_a_factory_of_a_task_gets_exact_regret():
