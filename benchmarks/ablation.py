@@ -81,7 +81,7 @@ LEFT_OUT = {
 
 PRODUCTS = ["product", "shifts", "ovens"]
 GRADED = ["barter", "patience", "foundry", "crafting", "blocks", "counter"]
-GRADED += ["passwords", "districts", "interrupts", "expedition"]
+GRADED += ["passwords", "districts", "interrupts", "expedition", "subroutines", "ferry"]
 
 # Mechanisms, the kinds of task that they are meant for, the seeds for each kind, and the episodes if not 2,000.
 STUDIES = [
@@ -92,7 +92,7 @@ STUDIES = [
     (["trials"], ["Sequence", "RiverSwim", "Office"], 20),
     (["sums of machines"], PRODUCTS, 8),
     (["replays"], ["combination"], 24),
-    (["detours", "doubt of small prizes", "sharing the stake", "leaps", "replays", "shortcuts"], GRADED, 16, 5000),
+    (["detours", "doubt of small prizes", "sharing the stake", "leaps", "replays", "shortcuts"], GRADED, 8, 5000),
 ]
 
 

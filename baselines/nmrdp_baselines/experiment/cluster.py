@@ -25,7 +25,7 @@ LOST = "the scheduler was lost"
 @contextmanager
 def connected(address: str, console: Console) -> Generator[Backend]:
     require("cluster", "--scheduler")
-    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # faults are reported job by job
+    distributed.client.logger.setLevel(logging.CRITICAL)  # faults are reported job by job
     try:
         client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -91,7 +91,10 @@ def dask(tmp_path, monkeypatch):
         "dashboard_address": None,
         "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
     }
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, local_directory=tmp_path, **loopback) as local:
+    with (
+        dask_config.set({"distributed.deploy.lost-worker-timeout": "1h"}),  # or one that is restarting may be closed
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, local_directory=tmp_path, **loopback) as local,
+    ):
         yield local
         with dask_config.set({"distributed.comm.timeouts.connect": 2}):  # the scheduler may be gone
             local.close()
