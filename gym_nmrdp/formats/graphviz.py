@@ -12,11 +12,12 @@ from gym_nmrdp.checks import InputError
 
 def read_graph(text: str, source: str, layout: bool = False) -> Any:
     """Graphviz complains straight to the process's error stream, so that is caught here."""
+    parse = pygraphviz.AGraph  # imported first, so that a broken install is neither silenced nor taken for bad DOT
     with tempfile.TemporaryFile("w+", errors="replace") as complaints:
         errors = os.dup(2)
         os.dup2(complaints.fileno(), 2)
         try:
-            graph = pygraphviz.AGraph(string=text)
+            graph = parse(string=text)
             if layout:
                 graph.layout("dot")
             return graph
