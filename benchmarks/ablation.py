@@ -81,8 +81,7 @@ LEFT_OUT = {
 
 PRODUCTS = ["product", "shifts", "ovens"]
 GRADED = ["barter", "patience", "foundry", "crafting", "blocks", "counter"]
-GRADED += ["passwords", "districts", "interrupts", "expedition"]
-MANY_WAYS = ["any_order", "partial_order", "errands", "crafting", "conveyor", "network"]
+GRADED += ["passwords", "districts", "interrupts", "expedition", "ferry", "subroutines"]
 
 # Mechanisms, the kinds of task that they are meant for, the seeds for each kind, and the episodes if not 2,000.
 STUDIES = [
@@ -90,13 +89,10 @@ STUDIES = [
     (["probes"], ["counter"], 6),
     (["shunning"], ["Office", "reach_avoid"], 6),
     (["varying good episodes"], ["counter", "workshop"], 8),
-    (["leaps"], ["stages", "guarded"], 8),
     (["trials"], ["Sequence", "RiverSwim", "Office"], 20),
     (["sums of machines"], PRODUCTS, 8),
     (["replays"], ["combination"], 24),
-    (["doubt of small prizes", "sharing the stake", "detours", "replays", "shortcuts"], GRADED, 16),
-    (["shortcuts"], MANY_WAYS, 8),
-    (["detours", "doubt of small prizes", "sharing the stake", "leaps", "replays", "shortcuts"], GRADED[:4], 8, 5000),
+    (["detours", "doubt of small prizes", "sharing the stake", "leaps", "replays", "shortcuts"], GRADED, 8, 5000),
 ]
 
 
