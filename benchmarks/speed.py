@@ -25,7 +25,8 @@ def install_peer() -> None:
         subprocess.run([sys.executable, "-m", "venv", PEER], check=True)
         pip = [PEER / "bin/pip", "install", "-q"]
         subprocess.run([*pip, *PEER_NEEDS.split()], check=True)
-        subprocess.run([*pip, "--no-deps", "rlberry==0.7.3", "rlberry-scool==0.7.3"], check=True)
+        peer = "rlberry==0.7.3", "rlberry-scool==0.7.3"  # they declare Python < 3.13, but their UCBVI runs on ours
+        subprocess.run([*pip, "--no-deps", "--ignore-requires-python", *peer], check=True)
         (PEER / "ready").touch()
 
 
