@@ -96,7 +96,7 @@ def main() -> bool:
         )
 
     small, large = large_grid(50), large_grid(159)
-    times = [cpu_seconds(partial(solve, task)) for task in (small, large)]
+    times = in_turn(*(partial(cpu_seconds, partial(solve, task)) for task in (small, large)))
     each = [time / len(task.world.outcomes.label) for time, task in zip(times, (small, large), strict=True)]
     what = f"solve, time per outcome at 101,124 product states ({times[1]:.2f} s) over that at 10,000"
     met.append(check(what, each[1] / each[0], at_most=1.5))
